@@ -1,0 +1,63 @@
+# Each folder's part.am adds to the lists that start here. What stands under CORE does not depend on MPI.
+
+AM_CPPFLAGS = -I$(srcdir) -I$(srcdir)/include -Igenerated $(CORE_CFLAGS)
+AM_CFLAGS = $(WARNINGS)
+AM_CXXFLAGS = -std=c++20 $(WARNINGS) -fvisibility=hidden -fvisibility-inlines-hidden -ffunction-sections -fdata-sections
+AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
+AM_LIBTOOLFLAGS = --silent
+WITH_MPI = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
+
+# What is built for one MPI is installed in its own folder.
+mpidir = $(pkglibdir)/$(MPI_NAME)
+pkgconfigdir = $(libdir)/pkgconfig
+LIBCORE = $(CORE_BUILD)libcore.la
+LIBCOMMAND = $(CORE_BUILD)libcommand.la
+
+bin_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+mpi_PROGRAMS =
+lib_LTLIBRARIES =
+mpi_LTLIBRARIES =
+noinst_LTLIBRARIES =
+pkginclude_HEADERS =
+pkgconfig_DATA =
+dist_doc_DATA =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = bootstrap build-aux docs setup.cfg tests/bench tests/mpi
+# Targets that `make install`, `make uninstall` and `make bench` run too.
+INSTALL_HOOKS =
+UNINSTALL_HOOKS =
+BENCHMARKS =
+
+if CORE
+noinst_LTLIBRARIES += libcore.la
+libcore_la_SOURCES =
+libcore_la_LIBADD = $(CORE_LIBS)
+
+bin_PROGRAMS += commtrail
+commtrail_SOURCES =
+commtrail_LDADD = libtools.la libcommand.la libcore.la
+
+# The logic of the commands, apart from their command lines, so that unit tests can link it.
+noinst_LTLIBRARIES += libtools.la
+libtools_la_SOURCES =
+
+check_PROGRAMS += unit-tests
+unit_tests_SOURCES =
+unit_tests_LDADD = libtools.la libcore.la $(GTEST_LIBS) -lrapidcheck
+endif
+
+include commset/part.am
+include output/part.am
+include wrappers/part.am
+include tools/cli/part.am
+include tools/analysis/part.am
+include tools/listing/part.am
+include tools/replay/part.am
+include dlb/part.am
+include tests/part.am
+
+install-data-hook: $(INSTALL_HOOKS)
+uninstall-hook: $(UNINSTALL_HOOKS)

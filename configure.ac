@@ -1,0 +1,69 @@
+AC_INIT([Commtrail], [0.1.0], [], [commtrail])
+AC_CONFIG_AUX_DIR([autotools])
+AC_CONFIG_MACRO_DIRS([autotools])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AC_PROG_FC
+AC_PROG_AWK
+AC_PROG_LN_S
+AM_PROG_AR
+LT_INIT([disable-static pic-only])
+AM_CONDITIONAL([FORTRAN], [test -n "$FC"])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+WARNINGS="-Wall -Wextra"
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+AC_ARG_WITH([core], [AS_HELP_STRING([--with-core=DIR],
+    [build only what depends on MPI, and take the rest from the finished build tree DIR])])
+AM_CONDITIONAL([CORE], [test -z "$with_core"])
+AS_IF([test -z "$with_core"], [CORE_BUILD=], [CORE_BUILD=$(cd "$with_core" && pwd)/])
+AC_SUBST([CORE_BUILD])
+
+PKG_CHECK_MODULES([CORE], [otf2 libdw fmt libxxhash libzstd])
+PKG_CHECK_MODULES([HEADER_ONLY], [CLI11 nlohmann_json])
+AC_LANG([C++])
+AC_CHECK_HEADER([tsl/robin_map.h], [], [AC_MSG_ERROR([robin-map is missing (Debian: robin-map-dev)])])
+PKG_CHECK_MODULES([GTEST], [gtest_main], [], [AC_MSG_WARN([without GoogleTest, make check will fail])])
+AC_ARG_VAR([PYTHON], [a Python 3 that has pytest, for make check])
+AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
+
+# The compiler wrapper is asked for its flags, and not used: code that needs no MPI must not link it.
+AC_ARG_VAR([MPICC], [the C compiler wrapper of the MPI to build for])
+AC_ARG_VAR([MPIFC], [its Fortran wrapper (default: named like MPICC)])
+AC_ARG_VAR([MPIEXEC], [its launcher, for tests and benchmarks (default: named like MPICC)])
+AC_ARG_VAR([MPI_NAME], [the name of this MPI's folder and libraries (default: mpich, openmpi or mpi-abi)])
+AC_CHECK_PROGS([MPICC], [mpicc.mpich mpicc])
+mpi_command=$($MPICC -show) || AC_MSG_ERROR([no MPI found: set MPICC to its C compiler wrapper])
+: "${MPIFC:=$(echo "$MPICC" | sed 's/\(.*\)mpicc\(_abi\)\{0,1\}/\1mpif90/')}"
+: "${MPIEXEC:=$(echo "$MPICC" | sed 's/\(.*\)mpicc\(_abi\)\{0,1\}/\1mpiexec/')}"
+MPI_CPPFLAGS="-DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX"
+for word in $mpi_command; do
+    AS_CASE([$word],
+        [-I/usr/include], [],
+        [-I*], [MPI_CPPFLAGS="$MPI_CPPFLAGS -isystem $(echo "$word" | cut -c3-)"],
+        [-D*], [MPI_CPPFLAGS="$MPI_CPPFLAGS $word"],
+        [-L*|-l*|-Wl,*|-pthread], [MPI_LIBS="$MPI_LIBS $word"])
+done
+AC_SUBST([MPI_CPPFLAGS])
+AC_SUBST([MPI_LIBS])
+
+# The preload picks a back end by the soname of the MPI library that the traced program has loaded.
+AC_MSG_CHECKING([the soname of MPI])
+saved_CPPFLAGS=$CPPFLAGS saved_LIBS=$LIBS
+CPPFLAGS="$CPPFLAGS $MPI_CPPFLAGS" LIBS="$MPI_LIBS $LIBS"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[return PMPI_Finalize();]])],
+    [MPI_SONAME=$($OBJDUMP -p conftest$EXEEXT | $AWK '/NEEDED.*libmpi/ { print $NF; exit }')])
+AS_IF([test -z "$MPI_SONAME"], [AC_MSG_ERROR([$MPICC does not link a shared MPI library; see config.log])])
+AC_MSG_RESULT([$MPI_SONAME])
+AC_SUBST([MPI_SONAME])
+AS_CASE([$MPI_SONAME], [libmpi_abi*], [: "${MPI_NAME:=mpi-abi}"])
+AC_CHECK_DECL([OPEN_MPI], [: "${MPI_NAME:=openmpi}"], [: "${MPI_NAME:=mpich}"], [[#include <mpi.h>]])
+CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,71 @@
+#include "output/labels.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+
+namespace commtrail {
+
+std::string site_label(const Definitions& definitions, SiteId site) {
+    if (!definitions.sites.contains(site)) return {};
+    const Site& place = definitions.sites[site];
+    const std::string file = printable(std::string_view(place.file).substr(place.file.rfind('/') + 1));
+    return place.line == 0 ? file : fmt::format("{}:{}", file, place.line);
+}
+
+std::string comm_label(const Definitions& definitions, CommId comm) {
+    if (!definitions.comms.contains(comm)) return "an unknown communicator";
+    const std::string_view name = definitions.name(definitions.comms[comm].name);
+    return name.empty() ? fmt::format("comm {}", raw(comm)) : printable(name);
+}
+
+std::string tag_label(const Definitions& definitions, Tag tag) {
+    if (tag == Tag::any) return "any";
+    const auto named = definitions.tag_names.find(tag);
+    if (named == definitions.tag_names.end()) return std::to_string(raw(tag));
+    return fmt::format("{}({})", printable(definitions.name(named->second)), raw(tag));
+}
+
+std::string bytes_label(Bytes bytes) {
+    constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    auto amount = static_cast<double>(bytes.value);
+    size_t unit = 0;
+    for (; amount >= 1024; amount /= 1024) ++unit;
+    return fmt::format("{:.{}f} {}", amount, amount == std::floor(amount) ? 0 : 1, units[unit]);
+}
+
+std::string seconds_label(double seconds) {
+    const double size = std::abs(seconds);
+    if (size >= 0.1 || size == 0) return fmt::format("{:.2f} s", seconds);
+    if (size >= 1e-3) return fmt::format("{:.1f} ms", seconds * 1e3);
+    if (size >= 1e-6) return fmt::format("{:.1f} us", seconds * 1e6);
+    return fmt::format("{:.0f} ns", seconds * 1e9);
+}
+
+std::string ranks_label(std::span<const WorldRank> ranks) {
+    constexpr size_t widest = 48;
+    std::string label = ranks.size() == 1 ? "rank " : "ranks ";
+    for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
+        if (label.size() > widest) return label + fmt::format(" and {} more", ranks.size() - first);
+        while (last + 1 < ranks.size() && raw(ranks[last + 1]) == raw(ranks[last]) + 1) ++last;
+        label += fmt::format("{}{}", first == 0 ? "" : ",", raw(ranks[first]));
+        if (last > first) label += fmt::format("-{}", raw(ranks[last]));
+    }
+    return label;
+}
+
+std::string printable(std::string_view text) {
+    std::string result;
+    for (const char character : text) {
+        const auto byte = static_cast<unsigned char>(character);
+        if (byte < 0x20 || byte == 0x7f) {
+            result += fmt::format("\\x{:02x}", byte);
+        } else {
+            result += character;
+        }
+    }
+    return result;
+}
+
+}  // namespace commtrail

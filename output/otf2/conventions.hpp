@@ -1,0 +1,102 @@
+// How an archive holds what OTF2 has no record for. The writer and the reader share these names.
+#pragma once
+
+#include <otf2/otf2.h>
+
+#include <array>
+#include <string_view>
+
+#include "output/definitions.hpp"
+#include "output/events.hpp"
+
+namespace commtrail::otf2 {
+
+/// Our archives number attributes in this order; a reader goes by their names.
+enum class Attribute : uint32_t {
+    site,           ///< Enter. The CallingContext with the same id gives the site's function and caller.
+    polls,          ///< Enter.
+    busy,           ///< Enter.
+    unfinished,     ///< Leave.
+    process_id,     ///< ProgramBegin.
+    offset,         ///< IoOperationBegin.
+    send_mode,      ///< MpiIsend: a SendMode other than standard.
+    comm,           ///< MpiIrecvRequest that never completes, and the parameters probe and awaited_*.
+    peer,           ///< The same, and the first rank of a share. Negative values are those of Rank.
+    tag,            ///< The same. Negative values are those of Tag.
+    ranks,          ///< A share of more than one rank.
+    neighbourhood,  ///< MpiCollectiveEnd and NonBlockingCollectiveComplete.
+    in_place,       ///< The same.
+    window_bytes,   ///< RmaWinCreate.
+};
+
+struct AttributeRow {
+    std::string_view name;
+    OTF2_Type type;
+};
+inline constexpr std::array<AttributeRow, 14> attributes{{
+    {"SOURCE_CODE_LOCATION", OTF2_TYPE_SOURCE_CODE_LOCATION},
+    {"Polls", OTF2_TYPE_UINT64},
+    {"BusyTicks", OTF2_TYPE_UINT64},
+    {"Unfinished", OTF2_TYPE_UINT8},
+    {"ProcessId", OTF2_TYPE_UINT64},
+    {"Offset", OTF2_TYPE_UINT64},
+    {"SendMode", OTF2_TYPE_UINT8},
+    {"Communicator", OTF2_TYPE_COMM},
+    {"Peer", OTF2_TYPE_INT32},
+    {"Tag", OTF2_TYPE_INT32},
+    {"Ranks", OTF2_TYPE_UINT32},
+    {"Neighbourhood", OTF2_TYPE_UINT8},
+    {"InPlace", OTF2_TYPE_UINT8},
+    {"WindowBytes", OTF2_TYPE_UINT64},
+}};
+
+/// Events that are stored as a parameter. All are ParameterUnsignedInt but `mark`, a ParameterString.
+/// Any ParameterInt is an event::Value, and a Metric is an event::Counter, named by its member.
+enum class Parameter : uint32_t {
+    probe,               ///< The value is the bytes.
+    send_share,          ///< The bytes.
+    receive_share,       ///< The bytes.
+    awaited_message,     ///< 0.
+    awaited_collective,  ///< The Operation.
+    awaited_request,     ///< The request.
+    mark,
+};
+inline constexpr std::array<std::string_view, 7> parameter_names{
+    "Probed bytes", "Block sent", "Block received", "Awaited message", "Awaited collective", "Awaited request", "Mark"};
+
+// String properties of the root of the system tree. Each may repeat; fields are separated by one space, and an id
+// that is none is 4294967295.
+inline constexpr std::string_view comm_property = "commtrail::communicator";  ///< `ID UUID CREATOR-REGION SITE`
+inline constexpr std::string_view window_property = "commtrail::window";      ///< `ID UUID CREATOR-REGION SITE`
+inline constexpr std::string_view tag_property = "commtrail::tag";            ///< `TAG NAME`
+inline constexpr std::string_view gap_property = "commtrail::gap";            ///< A sentence.
+/// The archive property that holds the version of these conventions.
+inline constexpr const char* version_property = "COMMTRAIL::FORMAT_VERSION";
+inline constexpr unsigned format_version = 1;
+
+// Enumerations that OTF2 has too. Each array is indexed by ours.
+inline constexpr std::array<OTF2_RegionRole, 13> region_roles{OTF2_REGION_ROLE_CODE,
+                                                              OTF2_REGION_ROLE_FUNCTION,
+                                                              OTF2_REGION_ROLE_POINT2POINT,
+                                                              OTF2_REGION_ROLE_BARRIER,
+                                                              OTF2_REGION_ROLE_COLL_ONE2ALL,
+                                                              OTF2_REGION_ROLE_COLL_ALL2ONE,
+                                                              OTF2_REGION_ROLE_COLL_ALL2ALL,
+                                                              OTF2_REGION_ROLE_COLL_OTHER,
+                                                              OTF2_REGION_ROLE_RMA,
+                                                              OTF2_REGION_ROLE_ATOMIC,
+                                                              OTF2_REGION_ROLE_ALLOCATE,
+                                                              OTF2_REGION_ROLE_FILE_IO,
+                                                              OTF2_REGION_ROLE_FILE_IO_METADATA};
+/// Indexed by RmaKind; put and get have records of their own.
+inline constexpr std::array<OTF2_RmaAtomicType, 6> atomic_types{
+    OTF2_RMA_ATOMIC_TYPE_ACCUMULATE,           OTF2_RMA_ATOMIC_TYPE_ACCUMULATE,
+    OTF2_RMA_ATOMIC_TYPE_ACCUMULATE,           OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE,
+    OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE, OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP};
+// Operation, Access and Whence have OTF2's own values.
+static_assert(raw(Operation::destroy_handle) == OTF2_COLLECTIVE_OP_DESTROY_HANDLE);
+static_assert(raw(Operation::reduce_scatter_block) == OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK);
+static_assert(raw(Access::read_write) == OTF2_IO_ACCESS_MODE_READ_WRITE);
+static_assert(raw(Whence::end) == OTF2_IO_SEEK_FROM_END);
+
+}  // namespace commtrail::otf2

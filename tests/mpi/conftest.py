@@ -1,0 +1,24 @@
+"""Markers that say where a test applies."""
+import os
+
+import pytest
+
+from jobs import MPI, SHARED
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "once: does not depend on the MPI, and so runs in the core build only")
+    config.addinivalue_line("markers", "only(mpi, reason): needs a feature of that MPI")
+    config.addinivalue_line("markers", "shared_data: reads the outside data in ../shared")
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    if not os.environ.get("TEST_CORE"):
+        items[:] = [item for item in items if not item.get_closest_marker("once")]
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if (only := item.get_closest_marker("only")) and only.args[0] != MPI:
+        pytest.skip(only.args[1])
+    if item.get_closest_marker("shared_data") and not SHARED.is_dir():
+        pytest.skip("the outside data in ../shared is absent")

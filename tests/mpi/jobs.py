@@ -1,0 +1,102 @@
+"""Builds and runs MPI programs with the installation under test, which the TEST_ variables describe."""
+from __future__ import annotations
+
+import os
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+from typing import Mapping, Sequence, Union
+
+Word = Union[str, int, float, Path]
+Result = subprocess.CompletedProcess[str]
+
+SOURCE = Path(__file__).resolve().parents[2]
+SHARED = SOURCE.parent / "shared"
+PROGRAMS = SOURCE / "tests/mpi/programs"
+PREFIX = Path(os.environ["TEST_PREFIX"])
+BUILD = Path(os.environ["TEST_BUILD"])
+MPI = os.environ["TEST_MPI"]
+COMMTRAIL = PREFIX / "bin/commtrail"
+PRELOAD = PREFIX / "lib/libcommtrail.so"
+
+ENVIRONMENT = {
+    **os.environ,
+    "COMMTRAIL_MPI": MPI,
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
+
+
+def mpiexec(ranks: int) -> list[Word]:
+    return [*shlex.split(os.environ["TEST_MPIEXEC"]), "-n", ranks]
+
+
+def start(command: Sequence[Word], env: Mapping[str, str] = {}, cwd: Path | None = None) -> subprocess.Popen[str]:
+    """Starts a command in a session of its own, with its output captured."""
+    return subprocess.Popen([str(word) for word in command], env={**ENVIRONMENT, **env}, cwd=cwd, text=True,
+                            errors="replace", stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                            start_new_session=True)
+
+
+def descendants(pid: int) -> list[int]:
+    """The process and all that it has started. Launchers move ranks into sessions of their own."""
+    found = [pid]
+    for parent in found:
+        try:
+            for children in Path(f"/proc/{parent}/task").glob("*/children"):
+                found += [int(child) for child in children.read_text().split()]
+        except OSError:
+            pass  # It has ended meanwhile.
+    return found
+
+
+def kill_all(pids: Sequence[int], number: int = signal.SIGKILL) -> None:
+    for pid in pids:
+        try:
+            os.kill(pid, number)
+        except ProcessLookupError:
+            pass
+
+
+def finish(process: subprocess.Popen[str], timeout: float = 120) -> Result:
+    try:
+        stdout, stderr = process.communicate(timeout=timeout)
+    except subprocess.TimeoutExpired:
+        kill_all(descendants(process.pid))
+        raise AssertionError(f"{process.args!r} timed out: {process.communicate()}") from None
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def run(*command: Word, env: Mapping[str, str] = {}, cwd: Path | None = None, status: int | None = 0,
+        timeout: float = 120) -> Result:
+    """Runs a command to its end and checks its exit status, unless `status` is None."""
+    result = finish(start(command, env, cwd), timeout)
+    assert status in (None, result.returncode), f"{result.args} gave {result.returncode}:\n{result.stderr[-4000:]}"
+    return result
+
+
+def build(source: str | Path, *flags: Word, name: str = "") -> Path:
+    """Compiles a C, C++ or Fortran program, given by its path or its name in programs/, unless it is up to date."""
+    path = PROGRAMS / source
+    program = BUILD / "test-programs" / (name or path.stem)
+    inputs = [path, *path.parent.glob("*.h"), *(SOURCE / "include/commtrail").iterdir()]
+    if not program.exists() or program.stat().st_mtime < max(each.stat().st_mtime for each in inputs):
+        program.parent.mkdir(exist_ok=True)
+        fortran = path.suffix.lower() == ".f90"
+        compiler = shlex.split(os.environ["TEST_MPIFC" if fortran else "TEST_MPICC"])
+        strict = [] if fortran else ["-Wall", "-Wextra", "-Werror", "-Wno-stringop-overflow", "-Wno-stringop-overread"]
+        cxx = ["-std=c++20", "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX", "-lstdc++"] if path.suffix == ".cpp" else []
+        run(*compiler, "-g", "-O1", *strict, f"-I{PREFIX}/include", path, "-o", program, *cxx, *flags,
+            cwd=program.parent, timeout=300)
+    return program
+
+
+def record(folder: Path, ranks: int, *program: Word, options: Sequence[Word] = (), env: Mapping[str, str] = {},
+           status: int | None = 0, timeout: float = 120) -> Result:
+    """Traces a job into `folder`."""
+    return run(COMMTRAIL, "run", "-o", folder, *options, *mpiexec(ranks), *program, env=env, cwd=folder.parent,
+               status=status, timeout=timeout)

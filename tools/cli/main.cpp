@@ -1,0 +1,8 @@
+// The commtrail program. Its commands register themselves.
+#include "tools/cli/command.hpp"
+#include "tools/cli/mpi_programs.hpp"
+
+int main(int argc, char** argv) {
+    if (const auto failure = commtrail::cli::hand_over_to_mpi_program(argc, argv)) return *failure;
+    return commtrail::cli::run_command_line(argc, argv);
+}
