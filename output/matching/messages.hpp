@@ -1,0 +1,353 @@
+// Pairs sends with receives. See output/matching.hpp for how to use it.
+//
+// Messages with one envelope do not overtake: the n-th sent goes to the n-th receive *posted*. A trace gives the
+// envelope of a receive only when it completes, so a receive is held until those posted before it have completed too.
+// Times decide nothing between processes: a receive may be stamped before its send.
+#pragma once
+
+#include <algorithm>
+
+#include "output/matching/participants.hpp"
+
+namespace commtrail {
+
+template <typename Note>
+struct Message {
+    CommId comm = CommId::none;
+    WorldRank from = WorldRank::none;  ///< None if the event names a rank outside the communicator, or any.
+    WorldRank to = WorldRank::none;
+    Tag tag = Tag::none;
+    SendMode mode = SendMode::standard;
+    Bytes bytes_sent{};
+    Bytes bytes_received{};
+    Moment<Note> sent{};
+    Moment<Note> send_completed{};  ///< Equal to `sent` for a blocking send.
+    Moment<Note> posted{};          ///< Equal to `received` for a blocking receive.
+    Moment<Note> received{};
+};
+
+/// Each send and each receive ends in exactly one of matched, unmatched and cancelled, or, for a receive, in
+/// unfinished. Moments that have not happened (yet) say so.
+template <typename Note>
+class MessageSink {
+public:
+    virtual ~MessageSink() = default;
+    /// The receive is complete. A nonblocking send may not be.
+    virtual void matched(const Message<Note>& /*message*/) {}
+    /// Follows `matched` or `unmatched`, when the send has completed too.
+    virtual void settled(const Message<Note>& /*message*/) {}
+    /// A send (`sent.happened()`) or a completed receive that has no partner in the trace.
+    virtual void unmatched(const Message<Note>& /*message*/) {}
+    virtual void cancelled(const Message<Note>& /*message*/) {}
+    /// A request that never completed: a send (`sent.happened()`), which is matched or unmatched as well, or a receive.
+    virtual void unfinished(const Message<Note>& /*message*/) {}
+    /// A probe, and the send that it saw. That has not happened if the trace lacks it.
+    virtual void probed(const Moment<Note>& /*probe*/, const Moment<Note>& /*sent*/) {}
+};
+
+template <typename Note>
+class MessageMatcher {
+public:
+    MessageMatcher(const Definitions& definitions, MessageSink<Note>& sink)
+        : definitions_(definitions), sink_(sink), live_(definitions) {
+        for (const Location& location : definitions.locations) receivers_.grow_to(location.rank);
+    }
+
+    /// Takes any event, and ignores those that are not about messages.
+    void add(LocationId at, const Event& event, const Note& note) {
+        std::visit(
+            [&](const auto& body) {
+                if constexpr (requires { this->add(at, event.time, body, note); }) add(at, event.time, body, note);
+            },
+            event.body);
+    }
+
+    void add(LocationId at, Ticks time, const event::Send& send, const Note& note) {
+        const WorldRank me = rank(at);
+        const Index index = create(send.comm, me, peer(send.comm, me, send.to), send.tag);
+        Record& record = records_[index];
+        record.mode = send.mode;
+        record.bytes_sent = send.bytes;
+        record.sent = {at, time, note};
+        if (send.request == RequestId::none) {
+            record.send_completed = record.sent;
+        } else {
+            open_request(me, send.request, index);
+        }
+        offer_send(index);
+    }
+
+    void add(LocationId at, Ticks time, const event::SendComplete& complete, const Note& note) {
+        const Index index = close_request(rank(at), complete.request, Direction::send);
+        if (index == no_index) return;
+        records_[index].send_completed = {at, time, note};
+        if (records_[index].stranded) return give_up(index);
+        if (records_[index].decided) settle(index);
+    }
+
+    void add(LocationId at, Ticks time, const event::ReceivePost& post, const Note& note) {
+        const WorldRank me = rank(at);
+        const Index index = create(post.comm, peer(post.comm, me, post.from), me, post.tag);
+        records_[index].posted = {at, time, note};
+        open_request(me, post.request, index);
+        Receiver& receiver = receivers_[me];
+        push(receiver.posted, index);
+        receiver.most_open = std::max(receiver.most_open, ++receiver.open);
+    }
+
+    void add(LocationId at, Ticks time, const event::Receive& receive, const Note& note) {
+        const WorldRank me = rank(at);
+        Index index = no_index;
+        if (receive.request != RequestId::none) index = close_request(me, receive.request, Direction::receive);
+        const bool was_posted = index != no_index;
+        if (!was_posted) index = create(receive.comm, WorldRank::none, me, receive.tag);
+        Record& record = records_[index];
+        record.comm = receive.comm;
+        record.from = peer(receive.comm, me, receive.from);
+        record.tag = receive.tag;
+        record.bytes_received = receive.bytes;
+        record.received = {at, time, note};
+        if (was_posted) return close_post(index);
+        record.posted = record.received;
+        line_up(index);
+    }
+
+    void add(LocationId at, Ticks time, const event::Probe& probe, const Note& note) {
+        const WorldRank me = rank(at);
+        const Index index = create(probe.comm, peer(probe.comm, me, probe.from), me, probe.tag);
+        records_[index].is_probe = true;
+        records_[index].received = {at, time, note};
+        line_up(index);
+    }
+
+    void add(LocationId at, Ticks /*time*/, const event::RequestCancelled& cancel, const Note& /*note*/) {
+        if (const Index post = close_request(rank(at), cancel.request, Direction::receive); post != no_index) {
+            sink_.cancelled(records_[post]);
+            close_post(post);
+        } else if (const Index send = close_request(rank(at), cancel.request, Direction::send); send != no_index) {
+            // An undecided one stays in its channel, which drops it when its turn comes.
+            records_[send].withdrawn = true;
+            if (records_[send].decided) return destroy(send);
+            sink_.cancelled(records_[send]);
+            if (records_[send].stranded) destroy(send);
+        }
+    }
+
+    /// `location` has no more events. Optional: it keeps what others send to a lost process from piling up.
+    void ended(LocationId location) {
+        if (live_.end_thread(rank(location))) flush(receivers_[rank(location)]);
+    }
+
+    /// Reports all that is left over, the oldest first.
+    void finish() {
+        for (Receiver& receiver : receivers_) flush(receiver);
+        std::vector<Index> left;
+        for (const auto& [key, channel] : channels_) {
+            for (Index index = channel.first; index != no_index; index = records_[index].next) left.push_back(index);
+        }
+        channels_.clear();
+        for (const Index index : by_age(std::move(left))) give_up(index);
+        left = {};
+        for (const auto& [key, index] : requests_) left.push_back(index);
+        requests_.clear();
+        for (const Index index : by_age(std::move(left))) abandon(index);
+    }
+
+private:
+    using Index = uint32_t;
+    static constexpr Index no_index = UINT32_MAX;
+    /// A receive that stays open, such as one for a stop signal, would hold back all later ones. Once the trace has
+    /// this many held, and the process more than its share, the open one is taken to have an envelope of its own.
+    static constexpr size_t most_held = size_t{1} << 16;
+
+    /// A send, or a receive or probe until it meets its send.
+    struct Record : Message<Note> {
+        Index next = no_index;
+        bool active = false;    ///< Its request is open.
+        bool decided = false;   ///< A send that is in no channel, or an open receive that is in no line.
+        bool stranded = false;  ///< An open send to a process that has ended. It may yet be cancelled.
+        bool withdrawn = false;
+        bool is_probe = false;
+    };
+    struct Line {
+        Index first = no_index;
+        Index last = no_index;
+    };
+    struct Receiver {
+        Line posted;
+        size_t open = 0;
+        size_t most_open = 0;
+        size_t held = 0;
+    };
+
+    WorldRank rank(LocationId location) const { return definitions_.locations[location].rank; }
+    WorldRank peer(CommId comm, WorldRank me, Rank other) const {
+        return definitions_.comms.contains(comm) ? definitions_.world_rank(comm, me, other) : WorldRank::none;
+    }
+    static WordPair envelope(const Record& record) {
+        return {WordPair::word(record.from, record.to), WordPair::word(record.comm, record.tag)};
+    }
+
+    Index create(CommId comm, WorldRank from, WorldRank to, Tag tag) {
+        if (spare_ == no_index) {
+            spare_ = static_cast<Index>(records_.size());
+            records_.emplace_back();
+        }
+        const Index index = spare_;
+        Record& record = records_[index];
+        spare_ = std::exchange(record.next, no_index);
+        record.comm = comm;
+        record.from = from;
+        record.to = to;
+        record.tag = tag;
+        return index;
+    }
+    void destroy(Index index) {
+        Record& record = records_[index];
+        record.sent = record.send_completed = record.posted = record.received = {};
+        record.bytes_sent = record.bytes_received = {};
+        record.active = record.decided = record.stranded = record.withdrawn = record.is_probe = false;
+        record.next = std::exchange(spare_, index);
+    }
+    void push(Line& line, Index index) {
+        (line.first == no_index ? line.first : records_[line.last].next) = index;
+        line.last = index;
+    }
+    Index pop(Line& line) { return std::exchange(line.first, std::exchange(records_[line.first].next, no_index)); }
+
+    std::vector<Index> by_age(std::vector<Index> indices) const {
+        const auto age = [&](Index index) {
+            const Record& record = records_[index];
+            const Moment<Note>& start = record.sent.happened() ? record.sent : record.posted;
+            return std::pair(start.time, start.location);
+        };
+        std::stable_sort(indices.begin(), indices.end(), [&](Index a, Index b) { return age(a) < age(b); });
+        return indices;
+    }
+
+    void open_request(WorldRank process, RequestId request, Index index) {
+        records_[index].active = true;
+        auto [place, is_new] = requests_.try_emplace(request_key(process, request), index);
+        if (!is_new) abandon(std::exchange(place.value(), index));
+    }
+    Index close_request(WorldRank process, RequestId request, Direction direction) {
+        const auto place = requests_.find(request_key(process, request));
+        if (place == requests_.end()) return no_index;
+        const Index index = place->second;
+        if (records_[index].sent.happened() != (direction == Direction::send)) return no_index;
+        requests_.erase(place);
+        records_[index].active = false;
+        return index;
+    }
+    void abandon(Index index) {
+        Record& record = records_[index];
+        record.active = false;
+        sink_.unfinished(record);
+        if (!record.sent.happened()) return close_post(index);
+        if (record.stranded) return give_up(index);
+        if (record.decided) destroy(index);
+    }
+
+    // The order of posting.
+
+    void line_up(Index index) {
+        Receiver& receiver = receivers_[records_[index].to];
+        if (receiver.posted.first == no_index) return offer_receive(index);
+        push(receiver.posted, index);
+        hold(receiver);
+    }
+    void close_post(Index index) {
+        Receiver& receiver = receivers_[records_[index].to];
+        --receiver.open;
+        if (records_[index].decided) return offer_receive(index);
+        hold(receiver);
+    }
+    void hold(Receiver& receiver) {
+        ++receiver.held;
+        ++held_;
+        release(receiver);
+        while (held_ > most_held && receiver.held > most_held / live_.ranks() + receiver.most_open) pass_over(receiver);
+    }
+    void release(Receiver& receiver) {
+        while (receiver.posted.first != no_index && !records_[receiver.posted.first].active) {
+            --receiver.held;
+            --held_;
+            offer_receive(pop(receiver.posted));
+        }
+    }
+    void pass_over(Receiver& receiver) {
+        records_[pop(receiver.posted)].decided = true;
+        release(receiver);
+    }
+    void flush(Receiver& receiver) {
+        while (receiver.posted.first != no_index) pass_over(receiver);
+    }
+
+    // A channel holds the sends or the receives of one envelope, never both.
+
+    void offer_send(Index send) {
+        const auto place = channels_.try_emplace(envelope(records_[send])).first;
+        Line& channel = place.value();
+        while (channel.first != no_index && records_[channel.first].is_probe) show(pop(channel), records_[send].sent);
+        if (channel.first != no_index && !records_[channel.first].sent.happened()) {
+            join(send, pop(channel));
+        } else if (live_.contains(records_[send].to)) {
+            push(channel, send);
+        } else if (records_[send].active) {
+            records_[send].stranded = true;
+        } else {
+            give_up(send);
+        }
+        if (channel.first == no_index) channels_.erase(place);
+    }
+    void offer_receive(Index receive) {
+        if (!records_[receive].received.happened()) return destroy(receive);
+        const auto place = channels_.try_emplace(envelope(records_[receive])).first;
+        Line& channel = place.value();
+        while (channel.first != no_index && records_[channel.first].withdrawn) destroy(pop(channel));
+        if (channel.first == no_index || !records_[channel.first].sent.happened()) {
+            live_.contains(records_[receive].from) ? push(channel, receive) : give_up(receive);
+        } else if (records_[receive].is_probe) {
+            show(receive, records_[channel.first].sent);
+        } else {
+            join(pop(channel), receive);
+        }
+        if (channel.first == no_index) channels_.erase(place);
+    }
+    void show(Index probe, const Moment<Note>& sent) {
+        sink_.probed(records_[probe].received, sent);
+        destroy(probe);
+    }
+    void join(Index send, Index receive) {
+        Record& message = records_[send];
+        message.bytes_received = records_[receive].bytes_received;
+        message.posted = std::move(records_[receive].posted);
+        message.received = std::move(records_[receive].received);
+        destroy(receive);
+        sink_.matched(message);
+        settle(send);
+    }
+    void give_up(Index index) {
+        if (records_[index].is_probe) return show(index, {});
+        if (!records_[index].withdrawn) sink_.unmatched(records_[index]);
+        settle(index);
+    }
+    void settle(Index index) {
+        Record& record = records_[index];
+        record.decided = true;
+        if (record.send_completed.happened()) sink_.settled(record);
+        if (!record.active) destroy(index);
+    }
+
+    const Definitions& definitions_;
+    MessageSink<Note>& sink_;
+    LiveProcesses live_;
+    std::vector<Record> records_;
+    Index spare_ = no_index;
+    WordPairMap<Line> channels_;
+    WordPairMap<Index> requests_;
+    Table<WorldRank, Receiver> receivers_;
+    size_t held_ = 0;
+};
+
+}  // namespace commtrail
