@@ -1,0 +1,16 @@
+#include "tools/listing/warnings.hpp"
+
+#include <fmt/core.h>
+
+#include "output/labels.hpp"
+
+namespace commtrail::listing {
+
+void warn_of_gaps_and_flaws(const Trace& trace) {
+    for (const auto& sentences : {trace.definitions().gaps, trace.flaws()}) {
+        for (const std::string& sentence : sentences)
+            fmt::print(stderr, "commtrail: warning: {}\n", printable(sentence));
+    }
+}
+
+}  // namespace commtrail::listing
