@@ -31,6 +31,7 @@ public:
     Rank rank_of(WorldRank process) const;
     std::vector<WorldRank> members() const;
     const std::vector<Run>& runs() const { return runs_; }
+    std::vector<Run>& runs() { return runs_; }
     uint64_t hash() const;
 
     friend bool operator==(const Group&, const Group&) = default;

@@ -26,6 +26,7 @@ public:
     size_t size() const { return rows_.size(); }
     bool empty() const { return rows_.empty(); }
     void reserve(size_t rows) { rows_.reserve(rows); }
+    void resize(size_t rows) { rows_.resize(rows); }
     auto begin() { return rows_.begin(); }
     auto end() { return rows_.end(); }
     auto begin() const { return rows_.begin(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -72,6 +73,13 @@ struct Timeline {
     double seconds(Ticks span) const { return static_cast<double>(span.value) / static_cast<double>(ticks_per_second); }
 };
 
+/// What events use that OTF2 wants defined and numbered apart. Journals know it; other sources leave it empty.
+struct Vocabulary {
+    std::set<NameId> counters;
+    std::set<NameId> values;
+    std::set<std::pair<RegionId, SiteId>> calls;  ///< Only with call paths.
+};
+
 struct Definitions : CommSet {
     Timeline timeline;
     Table<NameId, std::string> names;
@@ -81,6 +89,7 @@ struct Definitions : CommSet {
     Table<WorldRank, Process> processes;
     Table<LocationId, Location> locations;  ///< Sorted by rank, then thread.
     std::map<Tag, NameId> tag_names;
+    Vocabulary vocabulary;
 
     std::string creator;          ///< The tool that wrote the trace, with its version.
     bool has_call_paths = false;  ///< Sites have callers.
