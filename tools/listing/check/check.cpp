@@ -1,0 +1,219 @@
+#include "tools/listing/check/check.hpp"
+
+#include <fmt/core.h>
+#include <strings.h>
+
+#include "output/labels.hpp"
+#include "output/ordered.hpp"
+#include "tools/analysis/progress.hpp"
+#include "tools/listing/check/collectives.hpp"
+#include "tools/listing/check/handles.hpp"
+#include "tools/listing/check/messages.hpp"
+
+namespace commtrail::listing {
+namespace {
+
+using namespace event;
+
+Recorder recorder_of(const Definitions& definitions) {
+    constexpr std::string_view ours = "commtrail";
+    if (strncasecmp(definitions.creator.c_str(), ours.data(), ours.size()) == 0) return Recorder::commtrail;
+    return definitions.creator.starts_with("Score-P") ? Recorder::score_p : Recorder::other;
+}
+
+/// What it tells of a rank that it calls a function.
+struct Meaning {
+    bool starts_mpi = false;
+    bool ends_mpi = false;
+    bool hides_messages = false;
+    bool hides_requests = false;
+};
+
+Meaning meaning_of(const Region& region, Recorder recorder) {
+    if (!region.is_mpi()) return {};
+    const auto is = [&](auto... prefixes) { return (region.name.starts_with(prefixes) || ...); };
+    Meaning meaning{region.name == "MPI_Init" || is("MPI_Init_thread", "MPI_Session_init"),
+                    region.name == "MPI_Finalize" || is("MPI_Session_finalize")};
+    if (recorder == Recorder::commtrail) return meaning;
+    meaning.hides_requests = is("MPI_Request_free") || recorder == Recorder::other;
+    meaning.hides_messages = is("MPI_Mrecv", "MPI_Imrecv", "MPI_Isendrecv", "MPI_Psend", "MPI_Precv") ||
+                             (recorder == Recorder::other && is("MPI_Irecv", "MPI_Sendrecv", "MPI_Start"));
+    return meaning;
+}
+
+class Checker {
+public:
+    explicit Checker(const Trace& trace)
+        : definitions_(trace.definitions()), evidence_{definitions_, recorder_of(definitions_), trace.is_live()} {
+        for (const Region& region : definitions_.regions) meanings_.add(meaning_of(region, evidence_.recorder));
+        for (const Location& location : definitions_.locations) {
+            threads_.add({location.rank});
+            lives_.grow_to(location.rank);
+            evidence_.ranks.grow_to(location.rank);
+        }
+        uint32_t gap = 0;
+        for (const std::string& sentence : definitions_.gaps) {
+            if (!trace.is_live()) evidence_.findings.add(Fault::gap, {}, gap++, [&] { return printable(sentence); });
+        }
+    }
+
+    void add(LocationId at, const Event& event) {
+        std::visit([&](const auto& body) { this->take(at, event.time, body); }, event.body);
+    }
+
+    void ended(LocationId at) {
+        const WorldRank rank = threads_[at].rank;
+        if (live_.end_thread(rank)) judge_end(rank);
+        messages_.ended(at);
+        collectives_.ended(at);
+    }
+
+    Verdict finish(const Trace& trace) {
+        messages_.finish();
+        collectives_.finish();
+        handles_.finish();
+        Verdict verdict{evidence_.findings.sorted(), trace.flaws(), message_check_.count(), collective_check_.count()};
+        if (trace.is_live()) verdict.notes.emplace_back("The job is still running, so what is unfinished is no fault.");
+        if (evidence_.recorder == Recorder::other && verdict.collectives > 0) {
+            verdict.notes.emplace_back("Sizes of collectives are compared only in traces from commtrail and Score-P.");
+        }
+        if (evidence_.doubts > 0) {
+            verdict.notes.push_back(fmt::format("Events that were not recorded leave {} operation{} in doubt.",
+                                                evidence_.doubts, evidence_.doubts == 1 ? "" : "s"));
+        }
+        return verdict;
+    }
+
+private:
+    struct Thread {
+        WorldRank rank = WorldRank::none;
+        std::vector<Place> open{};
+        std::string awaited{};                         ///< What the innermost call waits for, if it never returns.
+        std::shared_ptr<std::vector<Share>> shares{};  ///< Of the collective that began last.
+    };
+    struct Life {
+        bool has_events = false;
+        bool started_mpi = false;
+        bool ended_mpi = false;
+        bool left_open = false;  ///< Its events end inside a region.
+        Place last_call{};
+    };
+
+    Place here(LocationId at, Ticks time) const {
+        const Thread& thread = threads_[at];
+        return {thread.rank, thread.open.empty() ? CallSite{} : thread.open.back().call, time};
+    }
+
+    void take(LocationId at, Ticks time, const Enter& enter) {
+        Thread& thread = threads_[at];
+        thread.open.push_back({thread.rank, {enter.region, enter.site}, time});
+        const Meaning& meaning = meanings_[enter.region];
+        Life& life = lives_[thread.rank];
+        life.has_events = true;
+        life.started_mpi |= meaning.starts_mpi;
+        evidence_.ranks[thread.rank].hides_messages |= meaning.hides_messages;
+        evidence_.ranks[thread.rank].hides_requests |= meaning.hides_requests;
+    }
+
+    void take(LocationId at, Ticks /*time*/, const Leave& leave) {
+        Thread& thread = threads_[at];
+        Life& life = lives_[thread.rank];
+        const bool is_mpi = definitions_.regions[leave.region].is_mpi();
+        if (is_mpi) life.last_call = thread.open.back();
+        life.left_open |= leave.unfinished;
+        life.ended_mpi |= meanings_[leave.region].ends_mpi && !leave.unfinished;
+        if (leave.unfinished && is_mpi && !evidence_.is_live) {
+            evidence_.findings.add(Fault::unfinished_call, thread.open.back(), 0,
+                                   [&] { return "never returns" + thread.awaited; });
+            thread.awaited.clear();
+        }
+        thread.open.pop_back();
+    }
+
+    void take(LocationId at, Ticks time, const Awaited& awaited) {
+        Thread& thread = threads_[at];
+        if (awaited.kind == Awaited::Kind::message) {
+            const WorldRank from = definitions_.world_rank(awaited.comm, thread.rank, awaited.peer);
+            thread.awaited =
+                "; it waits for a message " + envelope_label(definitions_, "from", from, awaited.tag, awaited.comm);
+        } else if (awaited.kind == Awaited::Kind::collective && awaited.comm != CommId::none) {
+            thread.awaited = "; it waits on " + comm_label(definitions_, awaited.comm);
+            const CollectiveEnd end{.operation = awaited.operation, .comm = awaited.comm, .root = awaited.peer};
+            collectives_.add(at, time, end, {here(at, time).call, true});
+        }
+    }
+
+    void take(LocationId at, Ticks time, const Recording& recording) {
+        if (recording.on) return;
+        evidence_.ranks[threads_[at].rank].paused = true;
+        evidence_.findings.add(Fault::gap, here(at, time), pause_subject, [&] {
+            return "pauses its recording after " +
+                   seconds_label(definitions_.timeline.seconds(time - definitions_.timeline.begin));
+        });
+    }
+
+    void take(LocationId at, Ticks time, const CollectiveBegin& begin) {
+        auto& shares = threads_[at].shares;
+        shares.use_count() == 1 ? shares->clear() : void(shares = std::make_shared<std::vector<Share>>());
+        collectives_.add(at, time, begin, {here(at, time).call, false, shares});
+    }
+
+    void take(LocationId at, Ticks /*time*/, const Share& share) {
+        if (threads_[at].shares) threads_[at].shares->push_back(share);
+    }
+
+    template <typename Body>
+    void take(LocationId at, Ticks time, const Body& body) {
+        if constexpr (requires { messages_.add(at, time, body, CallSite{}); })
+            messages_.add(at, time, body, here(at, time).call);
+        if constexpr (requires { collectives_.add(at, time, body, CollectiveCall{}); })
+            collectives_.add(at, time, body, {here(at, time).call});
+        if constexpr (requires { handles_.add(Place{}, body); }) handles_.add(here(at, time), body);
+    }
+
+    /// Some tools record neither MPI_Init nor MPI_Finalize.
+    void judge_end(WorldRank rank) {
+        const Life& life = lives_[rank];
+        if (life.ended_mpi || (life.has_events && !life.started_mpi && !life.left_open)) return;
+        if (evidence_.ranks[rank].paused && !life.left_open && evidence_.recorder != Recorder::commtrail) return;
+        evidence_.ranks[rank].cut_short = true;
+        if (evidence_.is_live) return;
+        const Place last{rank, life.last_call.call, std::max(life.last_call.time, definitions_.timeline.begin)};
+        evidence_.findings.add(Fault::gap, last, end_subject, [&] {
+            return last.call.function == RegionId::none
+                       ? "has no MPI call in the trace"
+                       : "makes its last recorded call, and does not finish MPI_Finalize";
+        });
+    }
+
+    static constexpr uint32_t pause_subject = UINT32_MAX;
+    static constexpr uint32_t end_subject = UINT32_MAX - 1;
+
+    const Definitions& definitions_;
+    Evidence evidence_;
+    Table<RegionId, Meaning> meanings_;
+    Table<LocationId, Thread> threads_;
+    Table<WorldRank, Life> lives_;
+    LiveProcesses live_{definitions_};
+    MessageCheck message_check_{evidence_};
+    CollectiveCheck collective_check_{evidence_};
+    HandleCheck handles_{evidence_};
+    MessageMatcher<CallSite> messages_{definitions_, message_check_};
+    CollectiveMatcher<CollectiveCall> collectives_{definitions_, collective_check_};
+};
+
+}  // namespace
+
+Verdict check_trace(Trace& trace) {
+    Checker checker(trace);
+    Progress progress("Checking", trace.definitions());
+    OrderedEvents(trace).for_each(
+        [&](LocationId at, const Event& event) {
+            progress.step();
+            checker.add(at, event);
+        },
+        [&](LocationId at) { checker.ended(at); });
+    return checker.finish(trace);
+}
+
+}  // namespace commtrail::listing

@@ -1,0 +1,160 @@
+#include "tools/listing/check/collectives.hpp"
+
+#include <fmt/core.h>
+
+#include "output/labels.hpp"
+#include "tools/listing/vocabulary.hpp"
+
+namespace commtrail::listing {
+namespace {
+
+using Member = Collective<CollectiveCall>::Member;
+
+/// Of the members that have an opinion, the lowest rank with the commonest one and the lowest rank with another.
+/// Both are null where all agree.
+template <typename Opinion>
+std::pair<const Member*, const Member*> dispute(std::span<const Member> members, Opinion opinion_of) {
+    std::optional<int64_t> first;
+    const auto differs = [&](const Member& member) {
+        const std::optional<int64_t> opinion = opinion_of(member);
+        if (!first) first = opinion;
+        return opinion && opinion != first;
+    };
+    if (std::none_of(members.begin(), members.end(), differs)) return {};
+
+    struct Party {
+        size_t size = 0;
+        const Member* speaker = nullptr;
+    };
+    std::map<int64_t, Party> parties;
+    for (const Member& member : members) {
+        const std::optional<int64_t> opinion = opinion_of(member);
+        if (!opinion) continue;
+        Party& party = parties[*opinion];
+        if (party.size++ == 0 || member.rank < party.speaker->rank) party.speaker = &member;
+    }
+    std::vector<Party> by_size;
+    by_size.reserve(parties.size());
+    for (const auto& [opinion, party] : parties) by_size.push_back(party);
+    std::sort(by_size.begin(), by_size.end(), [](const Party& a, const Party& b) {
+        return std::pair(b.size, a.speaker->rank) < std::pair(a.size, b.speaker->rank);
+    });
+    return {by_size[0].speaker, by_size[1].speaker};
+}
+
+}  // namespace
+
+void CollectiveCheck::grouped(const Group& collective) {
+    ++count_;
+    if (collective.expected <= 1 || derailed_.contains({collective.comm, collective.window})) return;
+    if (!operations_agree(collective) || !roots_agree(collective)) return;
+    collective.members.size() < collective.expected ? find_absent(collective) : compare_sizes(collective);
+}
+
+void CollectiveCheck::unfinished_collective(const Moment<CollectiveCall>& began) {
+    const Place place = evidence_.place(began);
+    const Evidence::RankState state = evidence_.state(place.rank);
+    if (evidence_.is_live || evidence_.doubt(state.paused || state.hides_requests)) return;
+    evidence_.ranks[place.rank].hides_collectives = true;
+    evidence_.findings.add(Fault::unfinished_request, place, 0,
+                           [] { return "starts a collective that is never completed"; });
+}
+
+bool CollectiveCheck::may_be_out_of_step(const Group& collective) {
+    const auto is_unsure = [&](const Member& member) {
+        const Evidence::RankState state = evidence_.state(member.rank);
+        return state.paused || (state.hides_collectives && member.what.request != RequestId::none);
+    };
+    return evidence_.doubt(std::any_of(collective.members.begin(), collective.members.end(), is_unsure));
+}
+
+std::string CollectiveCheck::on(const Group& collective) const {
+    return collective.window == WindowId::none ? comm_label(evidence_.definitions, collective.comm)
+                                               : window_label(evidence_.definitions, collective.window);
+}
+
+bool CollectiveCheck::operations_agree(const Group& collective) {
+    const auto [usual, odd] = dispute(collective.members, [](const Member& member) {
+        // A blocked call does not tell whether it is among neighbours.
+        return std::optional<int64_t>(raw(member.what.operation));
+    });
+    if (odd == nullptr) return true;
+    derailed_.emplace(collective.comm, collective.window);
+    if (may_be_out_of_step(collective)) return false;
+    evidence_.findings.add(Fault::collective_operation, evidence_.place(odd->began), raw(collective.comm),
+                           [&, usual = usual] {
+                               return fmt::format("meets another operation on {}: {}", on(collective),
+                                                  place_label(evidence_.definitions, evidence_.place(usual->began)));
+                           });
+    return false;
+}
+
+bool CollectiveCheck::roots_agree(const Group& collective) {
+    const Definitions& definitions = evidence_.definitions;
+    const auto root_of = [&](const Member& member) -> std::optional<int64_t> {
+        if (member.what.root == Rank::root_self) return raw(member.rank);
+        if (raw(member.what.root) < 0) return std::nullopt;
+        return raw(definitions.world_rank(collective.comm, member.rank, member.what.root));
+    };
+    const auto [usual, odd] = dispute(collective.members, root_of);
+    if (odd == nullptr) return true;
+    if (may_be_out_of_step(collective)) return false;
+    evidence_.findings.add(
+        Fault::collective_root, evidence_.place(odd->began), raw(collective.comm), [&, usual = usual, odd = odd] {
+            return fmt::format("names rank {} as the root on {}, but {} names rank {}", root_of(*odd).value_or(0),
+                               on(collective), place_label(definitions, evidence_.place(usual->began)),
+                               root_of(*usual).value_or(0));
+        });
+    return false;
+}
+
+void CollectiveCheck::compare_sizes(const Group& collective) {
+    if (evidence_.recorder == Recorder::other || collective.window != WindowId::none) return;
+    contributions_.clear();
+    const Member* lowest = &collective.members.front();
+    for (const Member& member : collective.members) {
+        if (member.ended.note.is_blocked) return;
+        const auto& shares = member.began.note.shares;
+        contributions_.push_back({member.rank, &member.what});
+        if (shares) contributions_.back().shares = *shares;
+        if (member.rank < lowest->rank) lowest = &member;
+    }
+    const Definitions& definitions = evidence_.definitions;
+    const bool detailed = evidence_.recorder == Recorder::commtrail;
+    if (sizes_agree(definitions, contributions_, detailed) || may_be_out_of_step(collective)) return;
+
+    // Finding the pair takes a look at all pairs, so it is done once for each call site.
+    const CollectiveCall& call = lowest->began.note;
+    const std::tuple key(call.function, call.site, collective.comm);
+    if (const auto known = known_conflicts_.find(key); known != known_conflicts_.end()) {
+        return evidence_.findings.add_repeat(Fault::collective_size, known->second, raw(collective.comm));
+    }
+    const std::optional<SizeConflict> conflict = find_size_conflict(definitions, contributions_, detailed);
+    if (!conflict) return;
+    const Place sender = known_conflicts_[key] = evidence_.place(collective.members[conflict->sender].began);
+    evidence_.findings.add(Fault::collective_size, sender, raw(collective.comm), [&] {
+        return fmt::format("sends {} bytes on {} to {}, which expects {}", conflict->sent.value, on(collective),
+                           place_label(definitions, evidence_.place(collective.members[conflict->receiver].began)),
+                           conflict->expected.value);
+    });
+}
+
+void CollectiveCheck::find_absent(const Group& collective) {
+    const Member& first = collective.members.front();
+    // A rank that does not free a handle has a leak or a gap, and is named for that.
+    if (evidence_.is_live || first.what.operation == Operation::destroy_handle) return;
+    const std::vector<WorldRank> all = evidence_.definitions.members(collective.comm, first.rank);
+    std::set<WorldRank> absent(all.begin(), all.end());
+    for (const Member& member : collective.members) absent.erase(member.rank);
+    const auto is_unsure = [&](WorldRank rank) {
+        const Evidence::RankState state = evidence_.state(rank);
+        return state.paused || state.hides_collectives || (state.cut_short && !first.ended.note.is_blocked);
+    };
+    if (evidence_.doubt(std::all_of(absent.begin(), absent.end(), is_unsure))) return;
+    evidence_.findings.add(Fault::collective_missing, evidence_.place(first.began), raw(collective.comm), [&] {
+        return fmt::format("is never joined on {} by {}", on(collective),
+                           ranks_label(std::vector(absent.begin(), absent.end())));
+    });
+}
+
+}  // namespace commtrail::listing

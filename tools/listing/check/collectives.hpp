@@ -1,0 +1,43 @@
+// Finds collectives whose members disagree on operation, root or size, or that some members never call.
+#pragma once
+
+#include "output/matching.hpp"
+#include "tools/listing/check/blocks.hpp"
+#include "tools/listing/check/evidence.hpp"
+
+namespace commtrail::listing {
+
+struct CollectiveCall : CallSite {
+    bool is_blocked = false;  ///< It never returned, and so has no sizes.
+    std::shared_ptr<std::vector<event::Share>> shares{};
+};
+
+class CollectiveCheck final : public CollectiveSink<CollectiveCall> {
+public:
+    explicit CollectiveCheck(Evidence& evidence) : evidence_(evidence) {}
+
+    void grouped(const Collective<CollectiveCall>& collective) override;
+    void unfinished_collective(const Moment<CollectiveCall>& began) override;
+    uint64_t count() const { return count_; }
+
+private:
+    using Group = Collective<CollectiveCall>;
+
+    bool operations_agree(const Group& collective);
+    bool roots_agree(const Group& collective);
+    void compare_sizes(const Group& collective);
+    void find_absent(const Group& collective);
+    /// After a pause, a member's n-th recorded collective is not its n-th.
+    bool may_be_out_of_step(const Group& collective);
+    std::string on(const Group& collective) const;
+
+    Evidence& evidence_;
+    uint64_t count_ = 0;
+    /// Where members have called different operations, all that follows may be paired wrongly.
+    std::set<std::pair<CommId, WindowId>> derailed_;
+    /// For each call site whose sizes have disagreed, the member that was blamed.
+    std::map<std::tuple<RegionId, SiteId, CommId>, Place> known_conflicts_;
+    std::vector<Contribution> contributions_;
+};
+
+}  // namespace commtrail::listing

@@ -1,0 +1,40 @@
+// What the parts of a check share: the findings, and how far each rank's events can be trusted.
+#pragma once
+
+#include "output/matching/participants.hpp"
+#include "tools/listing/check/findings.hpp"
+
+namespace commtrail::listing {
+
+/// Tools differ in what they leave out, and in how they count a collective's bytes.
+enum class Recorder : uint8_t { commtrail, score_p, other };
+
+struct Evidence {
+    struct RankState {
+        bool paused = false;             ///< Has paused its recording at some time.
+        bool hides_messages = false;     ///< Has made calls whose messages the recorder leaves out.
+        bool hides_requests = false;     ///< The same for the ends of requests.
+        bool hides_collectives = false;  ///< Has left a nonblocking one open, whose communicator is so unknown.
+        bool cut_short = false;          ///< Its recording has ended before MPI did.
+    };
+
+    const Definitions& definitions;
+    Recorder recorder;
+    bool is_live;
+    Table<WorldRank, RankState> ranks{};
+    Findings findings{};
+    uint64_t doubts = 0;  ///< Things that look like faults, but that missing events would explain.
+
+    template <typename Note>
+    Place place(const Moment<Note>& moment) const {
+        return {definitions.locations[moment.location].rank, moment.note, moment.time};
+    }
+    RankState state(WorldRank rank) const { return ranks.contains(rank) ? ranks[rank] : RankState{}; }
+    /// Counts a doubt if `explained`, and returns that.
+    bool doubt(bool explained) {
+        doubts += explained ? 1 : 0;
+        return explained;
+    }
+};
+
+}  // namespace commtrail::listing

@@ -1,0 +1,46 @@
+#include "tools/listing/check/findings.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "output/labels.hpp"
+
+namespace commtrail::listing {
+
+std::string_view fault_name(Fault fault) {
+    constexpr std::array<std::string_view, raw(Fault::early_arrival) + 1> names{"gap",
+                                                                                "unfinished_call",
+                                                                                "collective_operation",
+                                                                                "collective_root",
+                                                                                "collective_size",
+                                                                                "collective_missing",
+                                                                                "unmatched_send",
+                                                                                "unmatched_receive",
+                                                                                "unfinished_request",
+                                                                                "leaked_communicator",
+                                                                                "leaked_window",
+                                                                                "leaked_file",
+                                                                                "early_arrival"};
+    return names.at(raw(fault));
+}
+
+std::string place_label(const Definitions& definitions, const Place& place) {
+    if (place.rank == WorldRank::none) return {};
+    std::string label = "rank " + std::to_string(raw(place.rank));
+    if (place.call.function != RegionId::none)
+        label += " in " + printable(definitions.regions[place.call.function].name);
+    const std::string site = site_label(definitions, place.call.site);
+    return site.empty() ? label : label + " at " + site;
+}
+
+std::vector<Finding> Findings::sorted() const {
+    std::vector<Finding> all;
+    all.reserve(findings_.size());
+    for (const auto& [key, finding] : findings_) all.push_back(finding);
+    std::stable_sort(all.begin(), all.end(), [](const Finding& a, const Finding& b) {
+        return std::tuple(a.fault, a.first.time, a.first.rank) < std::tuple(b.fault, b.first.time, b.first.rank);
+    });
+    return all;
+}
+
+}  // namespace commtrail::listing

@@ -1,0 +1,87 @@
+// What `commtrail check` has found. Repeats of one fault at one call site are one finding.
+#pragma once
+
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "output/definitions.hpp"
+
+namespace commtrail::listing {
+
+/// In the order in which they are shown.
+enum class Fault : uint8_t {
+    gap,
+    unfinished_call,
+    collective_operation,
+    collective_root,
+    collective_size,
+    collective_missing,
+    unmatched_send,
+    unmatched_receive,
+    unfinished_request,
+    leaked_communicator,
+    leaked_window,
+    leaked_file,
+    early_arrival,
+};
+/// As the enumerator is spelt.
+std::string_view fault_name(Fault fault);
+
+struct CallSite {
+    RegionId function = RegionId::none;
+    SiteId site = SiteId::none;
+};
+
+struct Place {
+    WorldRank rank = WorldRank::none;  ///< None for a gap that concerns the whole run.
+    CallSite call{};
+    Ticks time{};
+};
+
+/// `rank 0 in MPI_Send at solver.c:88`, or as much of that as is known.
+std::string place_label(const Definitions& definitions, const Place& place);
+
+struct Finding {
+    Fault fault = Fault::gap;
+    Place first{};
+    std::string what{};  ///< Of the first. It continues a sentence that `place_label` begins.
+    uint64_t count = 0;
+    std::set<WorldRank> ranks{};
+};
+
+class Findings {
+public:
+    /// `describe()` gives `Finding::what`. Where the site is unknown, `subject` keeps different faults apart.
+    template <typename Describe>
+    void add(Fault fault, const Place& place, uint32_t subject, Describe describe) {
+        Finding& finding = find(fault, place, subject);
+        if (finding.count++ == 0 ||
+            std::pair(place.time, place.rank) < std::pair(finding.first.time, finding.first.rank)) {
+            finding.fault = fault;
+            finding.first = place;
+            finding.what = describe();
+        }
+        if (place.rank != WorldRank::none) finding.ranks.insert(place.rank);
+    }
+    /// Of one that has been added.
+    void add_repeat(Fault fault, const Place& place, uint32_t subject) { ++find(fault, place, subject).count; }
+    /// By fault, and then by time.
+    std::vector<Finding> sorted() const;
+
+private:
+    Finding& find(Fault fault, const Place& place, uint32_t subject) {
+        return findings_[{fault, place.call.function, place.call.site, place.call.site == SiteId::none ? subject : 0}];
+    }
+
+    std::map<std::tuple<Fault, RegionId, SiteId, uint32_t>, Finding> findings_;
+};
+
+struct Verdict {
+    std::vector<Finding> findings;
+    std::vector<std::string> notes;  ///< The trace's flaws, and what could not be checked.
+    uint64_t messages = 0;
+    uint64_t collectives = 0;
+};
+
+}  // namespace commtrail::listing

@@ -1,0 +1,44 @@
+#include "tools/listing/check/handles.hpp"
+
+#include <fmt/core.h>
+
+#include "output/labels.hpp"
+#include "tools/listing/vocabulary.hpp"
+
+namespace commtrail::listing {
+
+void HandleCheck::open(const Place& at, Fault fault, uint32_t id, uint64_t transfer) {
+    // The program need not free what MPI gives it at the start: the world, itself, and the way to its parent.
+    const RegionId function = at.call.function;
+    const std::string_view name =
+        function == RegionId::none ? "MPI_Init" : std::string_view(evidence_.definitions.regions[function].name);
+    if (name.starts_with("MPI_Init") || name == "MPI_Comm_get_parent") return;
+    open_.emplace(Handle{fault, at.rank, id, transfer}, at);
+}
+
+void HandleCheck::close(const Place& at, Fault fault, uint32_t id, uint64_t transfer) {
+    if (const auto found = open_.find({fault, at.rank, id, transfer}); found != open_.end()) open_.erase(found);
+}
+
+std::string HandleCheck::describe(Fault fault, uint32_t id) const {
+    const Definitions& definitions = evidence_.definitions;
+    if (fault == Fault::leaked_communicator || fault == Fault::leaked_window) {
+        return fmt::format("creates {}, which it never frees", fault == Fault::leaked_window
+                                                                   ? window_label(definitions, WindowId{id})
+                                                                   : comm_label(definitions, CommId{id}));
+    }
+    const std::string path = printable(definitions.name(definitions.files[FileId{id}].path));
+    return fault == Fault::leaked_file ? fmt::format("opens {}, which it never closes", path)
+                                       : fmt::format("starts a transfer on {} that is never completed", path);
+}
+
+void HandleCheck::finish() {
+    for (const auto& [handle, place] : open_) {
+        const Fault fault = std::get<Fault>(handle);
+        const Evidence::RankState state = evidence_.state(place.rank);
+        if (evidence_.is_live || state.cut_short || evidence_.doubt(state.paused)) continue;
+        evidence_.findings.add(fault, place, 0, [&, id = std::get<2>(handle)] { return describe(fault, id); });
+    }
+}
+
+}  // namespace commtrail::listing

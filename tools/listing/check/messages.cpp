@@ -1,0 +1,68 @@
+#include "tools/listing/check/messages.hpp"
+
+#include <fmt/core.h>
+
+#include "output/labels.hpp"
+
+namespace commtrail::listing {
+
+std::string envelope_label(const Definitions& definitions, std::string_view direction, WorldRank peer, Tag tag,
+                           CommId comm) {
+    return fmt::format("{} {} with {} on {}", direction, peer == WorldRank::none ? "any rank" : ranks_label({&peer, 1}),
+                       tag == Tag::any ? "any tag" : "tag " + tag_label(definitions, tag),
+                       comm_label(definitions, comm));
+}
+
+bool MessageCheck::may_lack_events(const Message<CallSite>& message) const {
+    const Evidence::RankState from = evidence_.state(message.from);
+    const Evidence::RankState to = evidence_.state(message.to);
+    return from.paused || to.paused || from.hides_messages || to.hides_messages;
+}
+
+void MessageCheck::matched(const Message<CallSite>& message) {
+    ++count_;
+    if (message.received.time >= message.sent.time || evidence_.doubt(may_lack_events(message))) return;
+    const Definitions& definitions = evidence_.definitions;
+    evidence_.findings.add(Fault::early_arrival, evidence_.place(message.received), raw(message.comm), [&] {
+        return fmt::format("receives a message {} before it is sent by {}; their clocks disagree",
+                           seconds_label(definitions.timeline.seconds(message.sent.time - message.received.time)),
+                           place_label(definitions, evidence_.place(message.sent)));
+    });
+}
+
+void MessageCheck::unmatched(const Message<CallSite>& message) {
+    ++count_;
+    const Definitions& definitions = evidence_.definitions;
+    const bool is_send = message.sent.happened();
+    const bool lost_its_send = !is_send && evidence_.state(message.from).cut_short;
+    if (evidence_.is_live || evidence_.doubt(lost_its_send || may_lack_events(message))) return;
+    if (is_send) {
+        evidence_.findings.add(Fault::unmatched_send, evidence_.place(message.sent), raw(message.comm), [&] {
+            return fmt::format("sends {} {}, which {}", bytes_label(message.bytes_sent),
+                               envelope_label(definitions, "to", message.to, message.tag, message.comm),
+                               evidence_.state(message.to).cut_short
+                                   ? "is not received before that rank's recording ends"
+                                   : "is never received");
+        });
+    } else {
+        evidence_.findings.add(Fault::unmatched_receive, evidence_.place(message.received), raw(message.comm), [&] {
+            return fmt::format("receives {} {}, for which the trace has no send", bytes_label(message.bytes_received),
+                               envelope_label(definitions, "from", message.from, message.tag, message.comm));
+        });
+    }
+}
+
+void MessageCheck::unfinished(const Message<CallSite>& message) {
+    const bool is_send = message.sent.happened();
+    const Place place = evidence_.place(is_send ? message.sent : message.posted);
+    const Evidence::RankState state = evidence_.state(place.rank);
+    if (evidence_.is_live || evidence_.doubt(state.paused || state.hides_requests)) return;
+    evidence_.findings.add(Fault::unfinished_request, place, raw(message.comm), [&] {
+        const std::string envelope = envelope_label(evidence_.definitions, is_send ? "to" : "from",
+                                                    is_send ? message.to : message.from, message.tag, message.comm);
+        return fmt::format("starts a {}{} that is never completed", is_send ? "send" : "receive",
+                           message.comm == CommId::none ? "" : " " + envelope);
+    });
+}
+
+}  // namespace commtrail::listing
