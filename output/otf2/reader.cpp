@@ -26,7 +26,7 @@ public:
 
     std::unique_ptr<EventReader> events(LocationId location) override {
         if (is_empty(location)) return std::make_unique<NoEvents>();
-        return read_location(catalogue_, location, flaws_, [this, location](Process found) {
+        return std::make_unique<LocationReader>(catalogue_, location, flaws_, [this, location](Process found) {
             const std::lock_guard lock(processes_mutex_);
             Process& process = catalogue_.definitions.processes[definitions().locations[location].rank];
             if (process.program != NameId::none) return;

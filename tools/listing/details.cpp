@@ -14,7 +14,7 @@ using namespace event;
 template <Style style>
 class Details {
 public:
-    Details(Output& out, Vocabulary& words, WorldRank rank)
+    Details(Output& out, Labeller& words, WorldRank rank)
         : out_(out), words_(words), definitions_(words.definitions()), rank_(rank) {}
 
     void write(std::span<const Event> events) {
@@ -169,7 +169,7 @@ private:
     void describe(const Body& /*body*/) {}
 
     Output& out_;
-    Vocabulary& words_;
+    Labeller& words_;
     const Definitions& definitions_;
     WorldRank rank_;
     bool started_ = false;
@@ -177,11 +177,11 @@ private:
 
 }  // namespace
 
-void write_details_as_text(Output& out, Vocabulary& words, WorldRank rank, std::span<const Event> events) {
+void write_details_as_text(Output& out, Labeller& words, WorldRank rank, std::span<const Event> events) {
     Details<Style::text>(out, words, rank).write(events);
 }
 
-void write_details_as_json(Output& out, Vocabulary& words, WorldRank rank, std::span<const Event> events) {
+void write_details_as_json(Output& out, Labeller& words, WorldRank rank, std::span<const Event> events) {
     Details<Style::json>(out, words, rank).write(events);
 }
 

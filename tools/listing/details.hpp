@@ -3,14 +3,14 @@
 
 #include <span>
 
+#include "tools/listing/labeller.hpp"
 #include "tools/listing/output.hpp"
-#include "tools/listing/vocabulary.hpp"
 
 namespace commtrail::listing {
 
 /// ` to 1 tag 7 4 KiB on solvers; from 2 ...`, or nothing. Peers are given as world ranks.
-void write_details_as_text(Output& out, Vocabulary& words, WorldRank rank, std::span<const Event> events);
+void write_details_as_text(Output& out, Labeller& words, WorldRank rank, std::span<const Event> events);
 /// `[{"type":"send","to":1,...},...]`
-void write_details_as_json(Output& out, Vocabulary& words, WorldRank rank, std::span<const Event> events);
+void write_details_as_json(Output& out, Labeller& words, WorldRank rank, std::span<const Event> events);
 
 }  // namespace commtrail::listing

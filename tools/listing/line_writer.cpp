@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::string_view json_opening = R"({"version":1,"calls":[)";
 
-uint64_t busy_nanoseconds(const Vocabulary& words, const Line& line) {
+uint64_t busy_nanoseconds(const Labeller& words, const Line& line) {
     return words.nanoseconds(words.definitions().timeline.begin + line.call.busy);
 }
 
@@ -28,7 +28,7 @@ void write_duration(Output& out, uint64_t nanoseconds) {
     }
 }
 
-void write_text(Output& out, Vocabulary& words, const Line& line) {
+void write_text(Output& out, Labeller& words, const Line& line) {
     const Location& location = words.definitions().locations[line.location];
     out << Decimal{words.nanoseconds(line.time) / 1000, 6} << " rank " << raw(location.rank);
     if (location.thread != 0) out << " thread " << location.thread;
@@ -52,7 +52,7 @@ void write_text(Output& out, Vocabulary& words, const Line& line) {
     out << '\n';
 }
 
-void write_json(Output& out, Vocabulary& words, const Line& line) {
+void write_json(Output& out, Labeller& words, const Line& line) {
     constexpr std::array<std::string_view, 4> kinds{"call", "enter", "leave", "event"};
     const Location& location = words.definitions().locations[line.location];
     out << "{\"time\":" << Decimal{words.nanoseconds(line.time), 9} << ",\"rank\":" << raw(location.rank)
@@ -68,7 +68,7 @@ void write_json(Output& out, Vocabulary& words, const Line& line) {
 
 }  // namespace
 
-void LineWriter::write(Output& out, Vocabulary& words, const Line& line) {
+void LineWriter::write(Output& out, Labeller& words, const Line& line) {
     if (style_ == Style::text) return write_text(out, words, line);
     out << (std::exchange(started_, true) ? "," : json_opening) << '\n';
     write_json(out, words, line);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tools/listing/calls.hpp"
+#include "tools/listing/labeller.hpp"
 #include "tools/listing/output.hpp"
-#include "tools/listing/vocabulary.hpp"
 
 namespace commtrail::listing {
 
@@ -12,7 +12,7 @@ class LineWriter {
 public:
     explicit LineWriter(Style style) : style_(style) {}
 
-    void write(Output& out, Vocabulary& words, const Line& line);
+    void write(Output& out, Labeller& words, const Line& line);
     void finish(Output& out) const;
 
 private:

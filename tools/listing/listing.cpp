@@ -49,7 +49,7 @@ private:
     struct Turn {
         Trace& trace;
         Filter filter;
-        Vocabulary words;
+        Labeller words;
         std::optional<Progress> progress{};
     };
 

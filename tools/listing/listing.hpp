@@ -4,9 +4,9 @@
 #include <chrono>
 #include <functional>
 
+#include "tools/listing/labeller.hpp"
 #include "tools/listing/output.hpp"
 #include "tools/listing/selection.hpp"
-#include "tools/listing/vocabulary.hpp"
 
 namespace commtrail::listing {
 

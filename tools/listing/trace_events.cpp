@@ -151,7 +151,7 @@ private:
 
     const Definitions& definitions_;
     const Span& span_;
-    Vocabulary words_;
+    Labeller words_;
     Output& out_;
     MessageMatcher<uint64_t> matcher_;
     Table<LocationId, Thread> threads_;

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "output/labels.hpp"
-#include "tools/listing/vocabulary.hpp"
+#include "tools/listing/labeller.hpp"
 
 namespace commtrail::listing {
 

@@ -36,7 +36,7 @@ void write_text(Output& out, const Definitions& definitions, const Verdict& verd
         << counted(verdict.collectives, "collective") << ".\n";
 }
 
-void write_json(Output& out, Vocabulary& words, const Finding& finding) {
+void write_json(Output& out, Labeller& words, const Finding& finding) {
     const Place& first = finding.first;
     out << R"({"kind":")" << fault_name(finding.fault) << R"(","message":)"
         << json_string(sentence(words.definitions(), finding));
@@ -50,7 +50,7 @@ void write_json(Output& out, Vocabulary& words, const Finding& finding) {
 }
 
 void write_json(Output& out, const Definitions& definitions, const Verdict& verdict) {
-    Vocabulary words(definitions, Style::json);
+    Labeller words(definitions, Style::json);
     out << R"({"version":1,"ranks":)" << definitions.processes.size() << ",\"messages\":" << verdict.messages
         << ",\"collectives\":" << verdict.collectives << ",\"findings\":[";
     for (const Finding& finding : verdict.findings) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tools/listing/check/findings.hpp"
+#include "tools/listing/labeller.hpp"
 #include "tools/listing/output.hpp"
-#include "tools/listing/vocabulary.hpp"
 
 namespace commtrail::listing {
 

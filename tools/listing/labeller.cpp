@@ -1,4 +1,4 @@
-#include "tools/listing/vocabulary.hpp"
+#include "tools/listing/labeller.hpp"
 
 #include <array>
 
@@ -35,13 +35,13 @@ std::string window_label(const Definitions& definitions, WindowId window) {
     return name.empty() ? "window " + std::to_string(raw(window)) : printable(name);
 }
 
-Vocabulary::Vocabulary(const Definitions& definitions, Style style)
+Labeller::Labeller(const Definitions& definitions, Style style)
     : definitions_(definitions),
       style_(style),
       nanoseconds_per_tick_(1e9 / static_cast<double>(definitions.timeline.ticks_per_second)) {}
 
 template <typename Spell>
-std::string_view Vocabulary::remembered(Labels& labels, uint64_t key, Spell spell) {
+std::string_view Labeller::remembered(Labels& labels, uint64_t key, Spell spell) {
     // Sizes are often multiples of a power of two, and the map goes by the low bits. The mixing is one to one.
     key *= 0x9e3779b97f4a7c15;
     key ^= key >> 32;
@@ -51,7 +51,7 @@ std::string_view Vocabulary::remembered(Labels& labels, uint64_t key, Spell spel
     return labels[key] = style_ == Style::json ? json_string(spell()) : printable(spell());
 }
 
-std::string_view Vocabulary::region(RegionId region) {
+std::string_view Labeller::region(RegionId region) {
     return remembered(regions_, raw(region), [&] {
         const Region& row = definitions_.regions[region];
         const bool shortened = style_ == Style::text && row.is_mpi() && row.name.starts_with("MPI_");
@@ -59,27 +59,27 @@ std::string_view Vocabulary::region(RegionId region) {
     });
 }
 
-std::string_view Vocabulary::site(SiteId site) {
+std::string_view Labeller::site(SiteId site) {
     return remembered(sites_, raw(site), [&] { return site_label(definitions_, site); });
 }
 
-std::string_view Vocabulary::comm(CommId comm) {
+std::string_view Labeller::comm(CommId comm) {
     return remembered(comms_, raw(comm), [&] { return comm_label(definitions_, comm); });
 }
 
-std::string_view Vocabulary::window(WindowId window) {
+std::string_view Labeller::window(WindowId window) {
     return remembered(windows_, raw(window), [&] { return window_label(definitions_, window); });
 }
 
-std::string_view Vocabulary::name(NameId name) {
+std::string_view Labeller::name(NameId name) {
     return remembered(names_, raw(name), [&] { return definitions_.name(name); });
 }
 
-std::string_view Vocabulary::tag(Tag tag) {
+std::string_view Labeller::tag(Tag tag) {
     return remembered(tags_, static_cast<uint32_t>(tag), [&] { return tag_label(definitions_, tag); });
 }
 
-std::string_view Vocabulary::bytes(Bytes bytes) {
+std::string_view Labeller::bytes(Bytes bytes) {
     return remembered(sizes_, bytes.value, [&] { return bytes_label(bytes); });
 }
 

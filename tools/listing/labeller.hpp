@@ -18,9 +18,9 @@ std::string_view operation_name(Operation operation);
 std::string window_label(const Definitions& definitions, WindowId window);
 
 /// What a function returns is valid until the next call.
-class Vocabulary {
+class Labeller {
 public:
-    Vocabulary(const Definitions& definitions, Style style);
+    Labeller(const Definitions& definitions, Style style);
 
     const Definitions& definitions() const { return definitions_; }
     /// Since the trace began.
