@@ -26,6 +26,7 @@ AC_SUBST([CORE_BUILD])
 
 PKG_CHECK_MODULES([CORE], [otf2 libdw fmt libxxhash libzstd])
 PKG_CHECK_MODULES([HEADER_ONLY], [CLI11 nlohmann_json])
+PKG_CHECK_MODULES([PNG], [libpng])
 AC_LANG([C++])
 AC_CHECK_HEADER([tsl/robin_map.h], [], [AC_MSG_ERROR([robin-map is missing (Debian: robin-map-dev)])])
 PKG_CHECK_MODULES([GTEST], [gtest_main], [], [AC_MSG_WARN([without GoogleTest, make check will fail])])
