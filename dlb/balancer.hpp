@@ -1,0 +1,55 @@
+// A balancer on a communicator: it makes the ranks agree on each round, and runs the protocol over MPI.
+#pragma once
+
+#include "dlb/failure.hpp"
+#include "dlb/mpi_transport.hpp"
+#include "dlb/protocol.hpp"
+
+namespace commtrail::dlb {
+
+class Balancer {
+public:
+    Balancer(MPI_Comm comm, const commtrail_dlb_options& options);
+    /// Collective, and the last call.
+    void close();
+
+    void setup_blocks(int64_t jobs);
+    void setup_range(int64_t begin, int64_t end);
+    void setup_colours(int64_t colours, const int64_t* counts);
+    void setup_round_robin(int64_t jobs);
+
+    Range give_more(Word at_most) {
+        require(has_round_, COMMTRAIL_DLB_NO_ROUND);
+        return protocol_.give_more(at_most);
+    }
+    void poll() { transport_.serve(); }
+
+    const Numbering& numbering() const;
+    commtrail_dlb_stats stats() const;
+    const Communicator& communicator() const { return comm_; }
+
+private:
+    enum Kind : Word { blocks, ranges, colours, round_robin };
+
+    struct Plan {
+        Kind kind;
+        bool valid;
+        Word arguments;  ///< What all ranks must have in common, or its hash.
+        Range own;
+        Numbering numbering = {};
+    };
+
+    /// Collective. Throws the same on all ranks unless they agree. Returns the ranks per node.
+    int agree_on(const commtrail_dlb_options& options);
+    void start(Plan plan);
+    Word span_of_ranges(Range own);
+    Range own_share(Word jobs) const { return share_of(jobs, comm_.rank(), comm_.size()); }
+
+    Communicator comm_;
+    MpiTransport transport_;
+    Protocol<MpiTransport> protocol_;
+    bool has_round_ = false;
+    Word jobs_ = 0;
+};
+
+}  // namespace commtrail::dlb

@@ -1,0 +1,52 @@
+#include "dlb/communicator.hpp"
+
+#include <sched.h>
+
+#include "dlb/failure.hpp"
+
+namespace commtrail::dlb {
+
+Communicator::Communicator(MPI_Comm original) {
+    require(original != MPI_COMM_NULL, COMMTRAIL_DLB_BAD_COMMUNICATOR);
+    int is_inter = 0;
+    check(MPI_Comm_test_inter(original, &is_inter));
+    require(is_inter == 0, COMMTRAIL_DLB_BAD_COMMUNICATOR);
+    check(MPI_Comm_dup(original, &comm_));
+    check(MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN));
+    check(MPI_Comm_set_name(comm_, "dlb"));
+    check(MPI_Comm_rank(comm_, &rank_));
+    check(MPI_Comm_size(comm_, &size_));
+}
+
+void Communicator::close() { check(MPI_Comm_free(&comm_)); }
+
+void Communicator::progress() const {
+    int found = 0;
+    check(MPI_Iprobe(MPI_ANY_SOURCE, unused_tag, comm_, &found, MPI_STATUS_IGNORE));
+}
+
+bool Communicator::yield_sometimes() {
+    constexpr unsigned spins_per_yield = 64;
+    if (++spins_ % spins_per_yield != 0) return false;
+    sched_yield();
+    return true;
+}
+
+// MPI_Wait would spin through whole time slices where ranks outnumber cores.
+void Communicator::wait(MPI_Request& request) {
+    spins_ = 0;
+    while (request != MPI_REQUEST_NULL) {
+        int done = 0;
+        check(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
+        yield_sometimes();
+    }
+}
+
+void Communicator::reduce_all(std::span<Word> words, MPI_Op operation) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check(MPI_Iallreduce(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()), MPI_UINT64_T, operation, comm_,
+                         &request));
+    wait(request);
+}
+
+}  // namespace commtrail::dlb

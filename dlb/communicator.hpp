@@ -1,0 +1,40 @@
+// The balancer's private copy of a communicator, and its ways of waiting.
+#pragma once
+
+#include <mpi.h>
+
+#include <span>
+
+#include "dlb/slot.hpp"
+
+namespace commtrail::dlb {
+
+class Communicator {
+public:
+    enum Tag { token_tag, stats_tag, unused_tag };
+
+    explicit Communicator(MPI_Comm original);
+    Communicator(const Communicator&) = delete;
+    Communicator& operator=(const Communicator&) = delete;
+    /// Collective, and so not left to a destructor.
+    void close();
+
+    MPI_Comm handle() const { return comm_; }
+    int rank() const { return rank_; }
+    int size() const { return size_; }
+
+    /// Lets MPI work off what other ranks have sent.
+    void progress() const;
+    /// Gives up the core once in many calls, and says so: the rank that is waited for may need it.
+    bool yield_sometimes();
+    void wait(MPI_Request& request);
+    void reduce_all(std::span<Word> words, MPI_Op operation);
+
+private:
+    MPI_Comm comm_ = MPI_COMM_NULL;
+    int rank_ = 0;
+    int size_ = 0;
+    unsigned spins_ = 0;
+};
+
+}  // namespace commtrail::dlb

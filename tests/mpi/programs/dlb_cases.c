@@ -1,0 +1,170 @@
+/* Usage: dlb_cases RANKS_PER_NODE CASE...
+ * Each case checks one promise of the balancer on two ranks or more, and exits with 1 if it is broken. */
+#include <string.h>
+#include <unistd.h>
+
+#include "dlb_check.h"
+
+static int rank, ranks;
+static commtrail_dlb_options options;
+static int64_t begin, end;
+
+static commtrail_dlb* create(MPI_Comm comm) {
+    commtrail_dlb* dlb = NULL;
+    OK(commtrail_dlb_create(comm, &options, &dlb));
+    return dlb;
+}
+
+static int64_t drain(commtrail_dlb* dlb) {
+    int64_t jobs = 0;
+    while (commtrail_dlb_give_more(dlb, 1, &begin, &end) > 0) ++jobs;
+    return jobs;
+}
+
+static int64_t sum(int64_t value, MPI_Comm comm) {
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_SUM, comm);
+    return value;
+}
+
+static void misuse_of_create(void) {
+    commtrail_dlb* dlb = NULL;
+    EXPECT(commtrail_dlb_create(MPI_COMM_WORLD, NULL, NULL), COMMTRAIL_DLB_BAD_ARGUMENT);
+    EXPECT(commtrail_dlb_create(MPI_COMM_NULL, NULL, &dlb), COMMTRAIL_DLB_BAD_COMMUNICATOR);
+    EXPECT(commtrail_dlb_create(MPI_COMM_WORLD, &(commtrail_dlb_options){.seed = rank}, &dlb), COMMTRAIL_DLB_MISMATCH);
+    EXPECT(commtrail_dlb_create(MPI_COMM_WORLD, &(commtrail_dlb_options){.ranks_per_node = -rank}, &dlb),
+           COMMTRAIL_DLB_BAD_ARGUMENT);
+    MPI_Comm half, inter;
+    MPI_Comm_split(MPI_COMM_WORLD, rank % 2, 0, &half);
+    MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - rank % 2, 0, &inter);
+    EXPECT(commtrail_dlb_create(inter, NULL, &dlb), COMMTRAIL_DLB_BAD_COMMUNICATOR);
+    MPI_Comm_free(&inter);
+    MPI_Comm_free(&half);
+    EXPECT(dlb == NULL, 1);
+    OK(commtrail_dlb_free(&dlb));
+}
+
+static void misuse(void) {
+    misuse_of_create();
+    commtrail_dlb* dlb = create(MPI_COMM_WORLD);
+    EXPECT(commtrail_dlb_give_more(dlb, 1, &begin, &end), COMMTRAIL_DLB_NO_ROUND);
+    EXPECT(commtrail_dlb_print_stats(dlb, NULL), COMMTRAIL_DLB_NO_ROUND);
+    EXPECT(commtrail_dlb_setup(NULL, 1), COMMTRAIL_DLB_BAD_ARGUMENT);
+    EXPECT(commtrail_dlb_setup(dlb, rank == 1 ? -1 : 5), COMMTRAIL_DLB_BAD_ARGUMENT);
+    EXPECT(commtrail_dlb_setup(dlb, rank), COMMTRAIL_DLB_MISMATCH);
+    EXPECT(rank == 0 ? commtrail_dlb_setup(dlb, 5) : commtrail_dlb_setup_round_robin(dlb, 5), COMMTRAIL_DLB_MISMATCH);
+    EXPECT(commtrail_dlb_setup_range(dlb, 3, 2), COMMTRAIL_DLB_BAD_ARGUMENT);
+    EXPECT(commtrail_dlb_setup_range(dlb, 10 * rank, 10 * rank + 11), COMMTRAIL_DLB_OVERLAP);
+    EXPECT(commtrail_dlb_setup_range(dlb, 0, INT64_MAX), COMMTRAIL_DLB_OVERLAP);
+    EXPECT(commtrail_dlb_setup_colours(dlb, 1, NULL), COMMTRAIL_DLB_BAD_ARGUMENT);
+    EXPECT(commtrail_dlb_setup_colours(dlb, 2, (int64_t[]){INT64_MAX, 1}), COMMTRAIL_DLB_BAD_ARGUMENT);
+    EXPECT(commtrail_dlb_setup_colours(dlb, 2, (int64_t[]){rank, ranks - rank}), COMMTRAIL_DLB_MISMATCH);
+
+    OK(commtrail_dlb_setup(dlb, 100));
+    EXPECT(commtrail_dlb_give_more(dlb, 0, &begin, &end), COMMTRAIL_DLB_BAD_ARGUMENT);
+    EXPECT(commtrail_dlb_give_more(dlb, 1, NULL, &end), COMMTRAIL_DLB_BAD_ARGUMENT);
+    EXPECT(commtrail_dlb_colour_of(dlb, 0, NULL), COMMTRAIL_DLB_BAD_ARGUMENT);
+    EXPECT(commtrail_dlb_give_more(dlb, 1, &begin, &end), 1);
+    EXPECT(commtrail_dlb_setup(dlb, 7), COMMTRAIL_DLB_UNFINISHED);
+    EXPECT(sum(1 + drain(dlb), MPI_COMM_WORLD), 100);
+    FILE* full = fopen("/dev/full", "w");
+    EXPECT(commtrail_dlb_print_stats(dlb, full), rank == 0 ? COMMTRAIL_DLB_CANNOT_WRITE : 0);
+    fclose(full);
+    OK(commtrail_dlb_free(&dlb));
+    EXPECT(dlb == NULL, 1);
+}
+
+/* Rank 0 starts with all jobs, and its first one lasts until the others are done with the round. */
+static void rob_rank_0(void (*pass_time)(commtrail_dlb*)) {
+    commtrail_dlb* dlb = create(MPI_COMM_WORLD);
+    OK(commtrail_dlb_setup_range(dlb, 0, rank == 0 ? 100 : 0));
+    if (rank == 0) EXPECT(commtrail_dlb_give_more(dlb, 1, &begin, &end), 1);
+    MPI_Barrier(MPI_COMM_WORLD);
+    char name[32];
+    for (int other = 1; other < ranks && rank == 0; ++other) {
+        snprintf(name, sizeof name, "done-%d", other);
+        while (unlink(name) != 0) pass_time(dlb);
+    }
+    const int64_t jobs = drain(dlb);
+    snprintf(name, sizeof name, "done-%d", rank);
+    if (rank != 0) fclose(fopen(name, "w"));
+    EXPECT(sum(jobs, MPI_COMM_WORLD), 99);
+    if (rank == 0) EXPECT(jobs, 0);
+    OK(commtrail_dlb_free(&dlb));
+}
+
+static void sleep_outside_mpi(commtrail_dlb* dlb) {
+    (void)dlb;
+    usleep(100);
+}
+
+static void sleep_and_poll(commtrail_dlb* dlb) {
+    usleep(100);
+    OK(commtrail_dlb_poll(dlb));
+}
+
+static void busy_victim(void) { rob_rank_0(sleep_outside_mpi); }
+static void polling_victim(void) { rob_rank_0(sleep_and_poll); }
+
+/* Each job of a round on the world runs a round on this rank alone, while one on half of the ranks stands open. */
+static void several_balancers(void) {
+    MPI_Comm half;
+    MPI_Comm_split(MPI_COMM_WORLD, rank % 2, -rank, &half);
+    commtrail_dlb* all[] = {create(MPI_COMM_WORLD), create(MPI_COMM_SELF), create(half)};
+    for (int round = 0; round < 5; ++round) {
+        OK(commtrail_dlb_setup(all[2], 50 + rank % 2));
+        OK(commtrail_dlb_setup(all[0], 30));
+        int64_t inner_jobs = 0;
+        while (commtrail_dlb_give_more(all[0], 1, &begin, &end) > 0) {
+            OK(commtrail_dlb_setup(all[1], begin));
+            inner_jobs += drain(all[1]);
+        }
+        EXPECT(sum(drain(all[2]), half), 50 + rank % 2);
+        EXPECT(sum(inner_jobs, MPI_COMM_WORLD), 30 * 29 / 2);
+    }
+    for (int again = 0; again < 5; ++again) { /* Both halves create their windows at once. */
+        OK(commtrail_dlb_free(&all[2]));
+        MPI_Barrier(MPI_COMM_WORLD);
+        all[2] = create(half);
+    }
+    MPI_Comm_free(&half);
+    for (int each = 0; each < 3; ++each) OK(commtrail_dlb_free(&all[each]));
+}
+
+static void a_rank_stops_asking(void) {
+    commtrail_dlb* dlb = create(MPI_COMM_WORLD);
+    for (int round = 0; round < 2 * ranks; ++round) {
+        OK(commtrail_dlb_setup(dlb, 100));
+        const int64_t jobs = rank == round % ranks ? commtrail_dlb_give_more(dlb, 3, &begin, &end) : drain(dlb);
+        EXPECT(sum(jobs, MPI_COMM_WORLD), 100);
+    }
+    OK(commtrail_dlb_setup(dlb, 100));
+    OK(commtrail_dlb_free(&dlb));
+}
+
+int main(int argc, char** argv) {
+    static const struct {
+        const char* name;
+        void (*run)(void);
+    } cases[] = {{"misuse", misuse},
+                 {"busy-victim", busy_victim},
+                 {"polling-victim", polling_victim},
+                 {"several-balancers", several_balancers},
+                 {"a-rank-stops-asking", a_rank_stops_asking}};
+    commtrail_dlb* forgotten = NULL;
+    EXPECT(commtrail_dlb_create(MPI_COMM_WORLD, NULL, &forgotten), COMMTRAIL_DLB_NO_MPI);
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    options.ranks_per_node = atoi(argv[1]);
+    forgotten = create(MPI_COMM_WORLD);
+    for (int word = 2; word < argc; ++word) {
+        for (size_t each = 0; each < sizeof cases / sizeof *cases; ++each) {
+            if (strcmp(argv[word], cases[each].name) != 0) continue;
+            cases[each].run();
+            if (rank == 0) puts(cases[each].name);
+        }
+    }
+    MPI_Finalize();
+    EXPECT(commtrail_dlb_setup(forgotten, 1), COMMTRAIL_DLB_NO_MPI);
+    OK(commtrail_dlb_free(&forgotten));
+}
