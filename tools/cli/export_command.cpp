@@ -8,6 +8,7 @@
 #include "tools/cli/command.hpp"
 #include "tools/listing/trace_events.hpp"
 #include "tools/listing/warnings.hpp"
+#include "tools/replay/mpiuse/export.hpp"
 
 namespace commtrail::cli {
 namespace {
@@ -20,6 +21,10 @@ struct Format {
 
 constexpr std::array formats{
     Format{".json", "trace events for Perfetto", listing::write_trace_events},
+    Format{".dat", "the messages as a SWIFT mpiuse log",
+           [](Trace& trace, const listing::Span& span, listing::Output& out) {
+               mpiuse::export_log(trace, span, [&](std::string_view line) { out << line; });
+           }},
 };
 
 std::string format_list() {

@@ -1,0 +1,46 @@
+"""Runs replays, and lists the traffic of a trace through otf2-print."""
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any, Mapping
+
+from jobs import COMMTRAIL, Result, Word, mpiexec, record, run
+
+# What a replay must repeat. Completions are left out: a request that the program freed is completed in the background.
+TRAFFIC = re.compile(
+    r"(MPI_I?SEND|MPI_I?RECV|MPI_COLLECTIVE_END|NON_BLOCKING_COLLECTIVE_COMPLETE|RMA_(?:PUT|GET|ATOMIC|REQUEST_LOCK"
+    r"|RELEASE_LOCK|COLLECTIVE_END|GROUP_SYNC|SYNC)|PARAMETER_UINT64) +(\d+) +\d+ +(.*)")
+IDS = re.compile(r', (Request|Matching): \d+|(Communicator|Window|Group): ".*?" <\d+>| <\d+>(?=, Value)')
+
+
+def replay(ranks: int, *words: Word, status: int = 0, env: Mapping[str, str] = {}) -> Result:
+    return run(*mpiexec(ranks), COMMTRAIL, "replay", *words, status=status, env=env)
+
+
+def results(ranks: int, *words: Word) -> Any:
+    return json.loads(replay(ranks, "--json", *words).stdout)
+
+
+def traced_replay(folder: Path, ranks: int, *words: Word) -> Any:
+    return json.loads(record(folder, ranks, COMMTRAIL, "replay", "--json", *words).stdout)
+
+
+def printed(trace: Path) -> str:
+    return run("otf2-print", trace / "traces.otf2", timeout=600).stdout
+
+
+def traffic(trace: Path) -> Counter[tuple[int, str, str]]:
+    """How often each rank does each thing, with its peer or root, tag and sizes."""
+    found: Counter[tuple[int, str, str]] = Counter()
+    for line in printed(trace).splitlines():
+        if (event := TRAFFIC.match(line)) and not (event[1].startswith("MPI") and "_HANDLE" in event[3]):
+            kind = event[1].replace("MPI_I", "MPI_")
+            found[int(event[2]) & 0xFFFFFFFF, kind, IDS.sub("", event[3])] += 1
+    return found
+
+
+def calls(trace: Path) -> Counter[str]:
+    return Counter(re.findall(r'^ENTER .*?Region: "(\w+)"', printed(trace), re.MULTILINE))

@@ -1,0 +1,102 @@
+"""commtrail replay on traces. The trace of a replay must hold the traffic of the original."""
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from jobs import COMMTRAIL, MPI, SHARED, Word, build, record, run
+from replays import calls, results, traced_replay, traffic
+
+
+def record_subject(folder: Path, ranks: int, *words: Word, status: int | None = 0) -> Path:
+    record(folder / "original", ranks, build("replay_subjects.c", "-pthread"), *words, status=status)
+    return folder / "original"
+
+
+def replay_exactly(original: Path, ranks: int, *options: Word) -> Any:
+    again = original.parent / "again"
+    found = traced_replay(again, ranks, original, "--compute-scale", 0, "--check-data", *options)
+    expected = traffic(original)
+    assert expected and traffic(again) == expected
+    assert found["complete"] and found["wrong_messages"] == 0
+    return found
+
+
+def test_messages_keep_their_modes(tmp_path: Path) -> None:
+    original = record_subject(tmp_path, 2, "messages")
+    assert replay_exactly(original, 2)["notes"] == ["Cancelled requests left out: 2."]
+    made = calls(tmp_path / "again")
+    per_rank = {"Ssend": 1, "Bsend": 1, "Rsend": 1, "Sendrecv": 2, "Issend": 4, "Probe": 1, "Mprobe": 1, "Waitall": 4}
+    assert {name: made["MPI_" + name] / 2 for name in per_rank} == per_rank
+
+    over_rma = results(2, original, "--transport", "rma", "--check-data")
+    assert (over_rma["checked_messages"], over_rma["wrong_messages"]) == (22, 0)
+
+    run(COMMTRAIL, "export", original, "-o", tmp_path / "log.dat")
+    traced_replay(tmp_path / "from-log", 2, tmp_path / "log.dat")
+    assert traffic(tmp_path / "from-log") == {key: count for key, count in traffic(original).items()
+                                              if key[1] in ("MPI_SEND", "MPI_RECV")}
+
+
+@pytest.mark.parametrize("subject, ranks", [("collectives", 3), ("communicators", 3), ("one-sided", 2)])
+def test_repeats_exactly(tmp_path: Path, subject: str, ranks: int) -> None:
+    assert replay_exactly(record_subject(tmp_path, ranks, subject), ranks)["notes"] == []
+
+
+def test_scales_collectives(tmp_path: Path) -> None:
+    traced_replay(tmp_path / "again", 2, record_subject(tmp_path, 2, "collectives"), "--size-scale", 2.5)
+    reductions = [facts for _, _, facts in traffic(tmp_path / "again") if "ALLREDUCE" in facts]
+    assert any("Sent: 140, Received: 140" in facts for facts in reductions)
+
+
+def test_threads_are_threads(tmp_path: Path) -> None:
+    original = record_subject(tmp_path, 2, "threads")
+    assert replay_exactly(original, 2)["checked_messages"] == 14
+    assert run("otf2-print", "-G", tmp_path / "again/traces.otf2").stdout.count("\nLOCATION ") == 6
+
+
+def test_sends_that_outgrow_the_buffers_do_not_deadlock(tmp_path: Path) -> None:
+    found = results(2, record_subject(tmp_path, 2, "head-to-head"), "--size-scale", 100_000, "--check-data")
+    assert (found["bytes"], found["checked_messages"]) == (6_400_000, 2)
+    assert found["notes"] == ["Waits moved to the background because they would deadlock: 2."]
+
+
+def test_files_are_time_and_stay_untouched(tmp_path: Path) -> None:
+    original = record_subject(tmp_path, 2, "files", tmp_path / "output")
+    (tmp_path / "output").unlink()
+    found = results(2, original)
+    assert not (tmp_path / "output").exists()
+    assert found["replayed_seconds"] >= 0.3 and found["recorded_seconds"] >= 0.3
+    assert [site["site"].partition(":")[0] for site in found["sites"]] == ["replay_subjects.c"]
+
+
+@pytest.mark.parametrize("subject, counts", [("deadlock", {"messages": 3, "collectives": 2}),
+                                             ("one-sided-crash", {"messages": 0})])
+def test_a_broken_run_is_replayed_as_far_as_it_goes(tmp_path: Path, subject: str, counts: dict[str, int]) -> None:
+    found = results(2, record_subject(tmp_path, 2, subject, status=None))
+    assert not found["complete"] and "last consistent point" in found["notes"][0]
+    assert {name: found[name] for name in counts} == counts and found["calls"] >= 8
+
+
+@pytest.mark.shared_data
+@pytest.mark.parametrize("name, ranks, counts", [("ping-pong", 2, (16, 0)), ("ember", 4, (0, 4))])
+def test_score_p_traces(tmp_path: Path, name: str, ranks: int, counts: tuple[int, int]) -> None:
+    found = traced_replay(tmp_path / "again", ranks, SHARED / "data/otf2" / name / "traces.otf2")
+    assert (found["messages"], found["collectives"]) == counts
+    assert found["notes"][0].startswith("Approximated: this trace is from Score-P")
+
+    def without_names(trace: Path) -> list[tuple[int, str, str, int]]:
+        return sorted((*key, count) for key, count in traffic(trace).items())
+
+    assert without_names(tmp_path / "again") == without_names(SHARED / "data/otf2" / name)
+
+
+def test_netpipe(tmp_path: Path) -> None:
+    program = shutil.which("NPopenmpi" if MPI == "openmpi" else "NPmpich2")
+    if not program or MPI not in ("mpich", "openmpi"):
+        pytest.skip("NetPIPE is not installed for this MPI")
+    record(tmp_path / "original", 2, program, "-n", 2, "-p", 0, "-l", 20_000, "-u", 70_000, "-o", "np.out")
+    assert replay_exactly(tmp_path / "original", 2)["messages"] > 50

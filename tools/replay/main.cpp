@@ -1,0 +1,166 @@
+// `mpiexec -n N commtrail replay INPUT`
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <fstream>
+
+#include "output/error.hpp"
+#include "output/spelling.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/replay/plan/deadlocks.hpp"
+#include "tools/replay/plan/draft.hpp"
+#include "tools/replay/plan/pairing.hpp"
+#include "tools/replay/play/mpi.hpp"
+#include "tools/replay/play/player.hpp"
+#include "tools/replay/results/messages.hpp"
+#include "tools/replay/results/summary.hpp"
+
+namespace commtrail::replay {
+namespace {
+
+class ReplayCommand : public cli::Command {
+public:
+    std::vector<cli::Option> options() override {
+        return {
+            {"input", "INPUT", "A trace folder or anchor file; or SWIFT mpiuse logs, or their folder", &paths_, true},
+            {"--compute-scale", "X", "Scale the time between calls; 0 runs flat out (default 1)", &play_.compute_scale},
+            {"--size-scale", "X", "Scale the sizes of messages (default 1)", &play_.size_scale.factor},
+            {"--tick-rate", "HZ", "The ticks per second of an mpiuse log, to keep its gaps", &tick_rate_},
+            {"--transport", "NAME", "two-sided (the default), or rma for one-sided mailboxes", &transport_},
+            {"--check-data", "", "Fill each message with a pattern, and check it on arrival", &play_.checks_data},
+            {"--stall-limit", "SECONDS", "Give up on a call that is this much overdue; 0 never does (default 300)",
+             &play_.stall_seconds},
+            {"--log", "FILE", "Write an mpiuse log with the new times", &log_path_},
+            {"-v,--verbose", "", "List each message", &verbose_},
+            {"--json", "", "Print the results as JSON", &json_},
+        };
+    }
+
+    int run() override {
+        play_.over_rma = transport_ == "rma";
+        // MPI_THREAD_MULTIPLE slows every call, so it is asked for only where it is needed.
+        const int wanted = play_.over_rma || has_threads(paths_) ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+        int provided = 0;
+        MPI_Init_thread(nullptr, nullptr, wanted, &provided);
+        MpiTeam team;
+        int status = cli::exit_bad_input;
+        try {
+            if (team.any(provided < wanted))
+                throw Refusal{"this replay needs MPI_THREAD_MULTIPLE, which this MPI lacks"};
+            status = replay(team);
+        } catch (const Refusal& refusal) {
+            if (team.leads()) fmt::print(stderr, "commtrail: {}\n", refusal.message);
+        } catch (const std::exception& error) {
+            abort_job(team.rank(), error.what());
+        }
+        // A launcher may end the other ranks as soon as one exits with a failure.
+        std::fflush(stdout);
+        team.barrier();
+        MPI_Finalize();
+        return status;
+    }
+
+private:
+    int replay(Team& team) {
+        const auto began = std::chrono::steady_clock::now();
+        check_options();
+        const Input input = open_input(team, paths_, static_cast<uint64_t>(tick_rate_.value_or(0)));
+        const Definitions& definitions = input.definitions();
+        if (const size_t ranks = definitions.processes.size(); team.any(ranks != team.size())) {
+            throw Refusal{fmt::format("{} has {} ranks, but the job has {}; start it with mpiexec -n {}",
+                                      paths_.size() == 1 ? paths_.front() : "the input", ranks, team.size(), ranks)};
+        }
+        if (!input.has_times()) play_.compute_scale = 0;
+
+        Script script;
+        team.attempt([&] { draft_script(*input.trace, team.rank(), script); });
+        pair_steps(team, input, play_.size_scale, script);
+        const Bytes memory{static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
+        const Needs needs = survey(team, input, {play_.size_scale, largest_tag(), memory}, script);
+        prevent_deadlocks(team, definitions, needs, play_.size_scale, script);
+        const Ticks origin{static_cast<uint64_t>(team.combined(
+            Team::Combine::least, script.finish == Ticks{} ? INT64_MAX : static_cast<int64_t>(script.start.value)))};
+        std::ofstream log;
+        team.attempt([&] {
+            if (team.leads() && !log_path_.empty()) open_log(input, log);
+        });
+        const std::chrono::duration<double> preparation = std::chrono::steady_clock::now() - began;
+
+        Spool<MessageEvent> messages;
+        if (verbose_ || !log_path_.empty()) play_.messages = &messages;
+        Summary summary = summarise(team, input, script, origin, play(team, definitions, script, needs, origin, play_));
+        summary.preparation = preparation.count();
+        if (play_.messages != nullptr) {
+            write_messages(team, input, messages,
+                           !verbose_ ? nullptr
+                           : json_   ? stderr
+                                     : stdout,
+                           log.is_open() ? &log : nullptr);
+        }
+        team.attempt([&] {
+            if (team.leads()) fmt::print("{}", json_ ? as_json(summary) : as_text(summary));
+            if (log.is_open() && !log.flush()) throw Error("cannot write {}: {}", log_path_, std::strerror(errno));
+        });
+        return summary.faulty > 0 ? cli::exit_finding : cli::exit_success;
+    }
+
+    void check_options() const {
+        const auto check_range = [](std::string_view option, double value, double least, double most) {
+            if (value >= least && value <= most) return;
+            throw Refusal{fmt::format("{} must be from {} to {}, not {}", option, least, most, value)};
+        };
+        check_range("--compute-scale", play_.compute_scale, 0, 1e9);
+        check_range("--size-scale", play_.size_scale.factor, 0, 1e9);
+        check_range("--stall-limit", play_.stall_seconds, 0, 1e9);
+        check_range("--tick-rate", tick_rate_.value_or(1), 1, 1e15);
+        const std::vector<std::string> transports{"two-sided", "rma"};
+        if (std::find(transports.begin(), transports.end(), transport_) == transports.end()) {
+            throw Refusal{fmt::format("--transport is two-sided or rma, not {}{}", transport_,
+                                      did_you_mean(transport_, transports))};
+        }
+    }
+
+    void open_log(const Input& input, std::ofstream& log) const {
+        for (const std::string& path : input.log != nullptr ? input.log->file_names() : paths_) {
+            std::error_code absent;
+            if (std::filesystem::equivalent(path, log_path_, absent))
+                throw Error("--log {} would overwrite the input", log_path_);
+        }
+        log.open(log_path_);
+        if (!log) throw Error("cannot write {}: {}", log_path_, std::strerror(errno));
+    }
+
+    std::vector<std::string> paths_;
+    PlayOptions play_{.size_scale = {}, .stall_seconds = 300};
+    std::optional<double> tick_rate_;
+    std::string transport_ = "two-sided";
+    std::string log_path_;
+    bool verbose_ = false;
+    bool json_ = false;
+} command;
+
+const cli::Registration registration("replay", "Perform a run's communication again (under mpiexec)", command);
+
+/// The command line is read before MPI starts, because it decides the level of thread support.
+const char* rank_from_launcher() {
+    for (const char* name : {"PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "SLURM_PROCID"}) {
+        if (const char* rank = std::getenv(name)) return rank;
+    }
+    return nullptr;
+}
+
+}  // namespace
+}  // namespace commtrail::replay
+
+int main(int argc, char** argv) {
+    const char* rank = commtrail::replay::rank_from_launcher();
+    const int status = commtrail::cli::run_command_line(argc, argv, rank != nullptr && std::string_view(rank) != "0");
+    // After help or a mistyped option, no rank may exit before the first has printed.
+    if (int started = 0; rank != nullptr && MPI_Initialized(&started) == MPI_SUCCESS && started == 0) {
+        std::fflush(stdout);
+        MPI_Init(nullptr, nullptr);
+        MPI_Finalize();
+    }
+    return status;
+}

@@ -1,0 +1,41 @@
+// Works out the arguments of a collective from the totals that a trace holds.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "commset/commset.hpp"
+#include "output/events.hpp"
+
+namespace commtrail::replay {
+
+/// Where a process sits in a communicator.
+struct Seat {
+    Rank rank = Rank::none;  ///< None if it is no member.
+    int32_t size = 0;        ///< Of its own group.
+    int32_t peers = 0;       ///< The size of the group that its ranks refer to.
+    bool is_inter = false;
+};
+Seat seat_in(const CommSet& set, CommId comm, WorldRank process);
+
+/// Its blocks may differ from rank to rank.
+bool is_irregular(Operation operation);
+
+struct Block {
+    Bytes bytes{};  ///< Where blocks differ, this rank's own, if it has just one.
+    bool in_place = false;
+};
+Block block_of(const event::CollectiveEnd& collective, const Seat& seat);
+
+/// How many blocks of that size the send buffer holds, and how many the receive buffer.
+std::pair<uint64_t, uint64_t> blocks_held(Operation operation, Rank root, const Seat& seat);
+
+struct Totals {
+    Bytes sent{};
+    Bytes received{};
+};
+/// Blocks of an irregular collective on which all members agree, from the totals of each. They are exact but for
+/// Alltoallv and Alltoallw, where each rank's total is divided in proportion to what the others receive.
+std::vector<event::Share> estimate_shares(Operation operation, Rank me, Rank root, std::span<const Totals> totals);
+
+}  // namespace commtrail::replay

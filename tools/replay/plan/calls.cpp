@@ -1,0 +1,119 @@
+#include "tools/replay/plan/calls.hpp"
+
+#include <algorithm>
+
+#include "output/error.hpp"
+#include "tools/replay/plan/script.hpp"
+
+namespace commtrail::replay {
+
+class Calls::Thread {
+public:
+    Thread(Trace& trace, LocationId location, uint16_t number)
+        : definitions_(trace.definitions()), reader_(trace.events(location)) {
+        call.thread = number;
+    }
+
+    /// Fills `call`. False at the end.
+    bool advance() {
+        call.events.clear();
+        while (const Event* event = next_event()) {
+            if (const auto* enter = std::get_if<event::Enter>(&event->body)) {
+                if (!is_mpi(enter->region)) continue;
+                const bool cuts_a_call = !open_.empty();
+                if (cuts_a_call) close(open_.back(), event->time, false);
+                open_.push_back(*enter);
+                since_ = event->time;
+                if (cuts_a_call) return true;
+            } else if (const auto* leave = std::get_if<event::Leave>(&event->body)) {
+                if (open_.empty() || !is_mpi(leave->region)) continue;
+                close(open_.back(), event->time, leave->unfinished);
+                open_.pop_back();
+                return true;
+            } else {
+                call.events.push_back(event->body);
+                if (!open_.empty()) continue;
+                since_ = event->time;
+                close({}, event->time, false);
+                return true;
+            }
+        }
+        if (open_.empty()) return false;
+        close(open_.back(), since_, true);
+        open_.clear();
+        return true;
+    }
+
+    Call call;
+
+private:
+    bool is_mpi(RegionId region) const {
+        return definitions_.regions.contains(region) && definitions_.regions[region].is_mpi();
+    }
+
+    const Event* next_event() {
+        if (next_ == batch_.size()) {
+            next_ = 0;
+            if (reader_ == nullptr || !reader_->read(batch_, 256)) {
+                reader_.reset();
+                batch_.clear();
+                return nullptr;
+            }
+        }
+        return &batch_[next_++];
+    }
+
+    void close(const event::Enter& entered, Ticks time, bool unfinished) {
+        call.entered = entered;
+        call.begin = nanoseconds(definitions_.timeline, since_);
+        call.end = std::max(call.begin, nanoseconds(definitions_.timeline, time));
+        call.unfinished = unfinished;
+        since_ = time;
+    }
+
+    const Definitions& definitions_;
+    std::unique_ptr<EventReader> reader_;
+    std::vector<Event> batch_;
+    size_t next_ = 0;
+    std::vector<event::Enter> open_;
+    Ticks since_{};
+};
+
+namespace {
+constexpr auto begins_later = [](const auto* a, const auto* b) { return a->call.begin > b->call.begin; };
+}  // namespace
+
+Calls::Calls(Trace& trace, WorldRank rank) {
+    const auto& locations = trace.definitions().locations;
+    auto own = std::partition_point(locations.begin(), locations.end(), [&](auto& each) { return each.rank < rank; });
+    for (; own != locations.end() && own->rank == rank; ++own) {
+        if (threads_.size() > UINT16_MAX) throw Error("rank {} has more than 65536 threads", raw(rank));
+        const auto location = static_cast<LocationId>(own - locations.begin());
+        threads_.push_back(std::make_unique<Thread>(trace, location, static_cast<uint16_t>(threads_.size())));
+        if (threads_.back()->advance()) waiting_.push_back(threads_.back().get());
+    }
+    std::make_heap(waiting_.begin(), waiting_.end(), begins_later);
+}
+
+Calls::~Calls() = default;
+
+const Call* Calls::next() {
+    if (current_ != nullptr && current_->advance()) {
+        if (threads_.size() == 1) return &current_->call;
+        waiting_.push_back(current_);
+        std::push_heap(waiting_.begin(), waiting_.end(), begins_later);
+    }
+    current_ = nullptr;
+    if (waiting_.empty()) return nullptr;
+    std::pop_heap(waiting_.begin(), waiting_.end(), begins_later);
+    current_ = waiting_.back();
+    waiting_.pop_back();
+    Call& call = current_->call;
+    if (threads_.size() > 1) {
+        call.begin = latest_begin_ = std::max(call.begin, latest_begin_ + Ticks{1});
+        call.end = std::max(call.end, call.begin);
+    }
+    return &call;
+}
+
+}  // namespace commtrail::replay

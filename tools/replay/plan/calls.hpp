@@ -1,0 +1,35 @@
+// The MPI calls of one rank, each with its events, in the order in which its threads began them.
+#pragma once
+
+#include "output/trace.hpp"
+
+namespace commtrail::replay {
+
+/// An MPI call inside another, from a callback, cuts the outer one in two. An event outside any call is a call itself.
+struct Call {
+    event::Enter entered{};
+    uint16_t thread = 0;
+    Ticks begin{};  ///< In nanoseconds.
+    Ticks end{};
+    bool unfinished = false;
+    std::vector<Event::Body> events{};
+};
+
+class Calls {
+public:
+    Calls(Trace& trace, WorldRank rank);
+    ~Calls();
+
+    /// Null at the end. Valid until the next call. With several threads, no two calls begin at the same time.
+    const Call* next();
+
+private:
+    class Thread;
+
+    std::vector<std::unique_ptr<Thread>> threads_;
+    std::vector<Thread*> waiting_;  ///< A heap of those that have a call ready.
+    Thread* current_ = nullptr;
+    Ticks latest_begin_{};
+};
+
+}  // namespace commtrail::replay

@@ -1,0 +1,15 @@
+// Finds the waits that would never end, before any traffic starts.
+#pragma once
+
+#include "tools/replay/plan/survey.hpp"
+
+namespace commtrail::replay {
+
+/// Collective. Postpones each wait that closes a circle: a send that the recorded MPI buffered and this one may not,
+/// or a completion that a log has in an impossible place.
+///
+/// A circle needs a step that completed before its partner began. Around such steps, the ranks step through their
+/// scripts together without sending anything, and see whether they get stuck.
+void prevent_deadlocks(Team& team, const Definitions& definitions, const Needs& needs, SizeScale scale, Script& script);
+
+}  // namespace commtrail::replay

@@ -1,0 +1,38 @@
+// The MPI functions whose events alone do not tell how to replay them.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace commtrail::replay {
+
+enum class Function : uint8_t {
+    other,
+    init,
+    finalize,
+    buffered_send,
+    synchronous_send,
+    ready_send,
+    matched_probe,
+    wait,
+    wait_all,
+    poll,  ///< The tests and nonblocking probes.
+    request_free,
+    neighbourhood,
+    comm_dup,
+    comm_split,  ///< All that make communicators from the members of one parent, and are collective over it.
+    comm_create_group,
+    intercomm_create,
+    intercomm_merge,
+    win_create,
+    win_post,
+    win_flush,
+    win_flush_local,
+    win_wait,
+    request_rma,
+};
+
+/// `name` is the C spelling, with or without the suffix of a large-count form.
+Function function_named(std::string_view name);
+
+}  // namespace commtrail::replay

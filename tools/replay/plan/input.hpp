@@ -1,0 +1,27 @@
+// What is to be replayed: a trace, or a set of logs.
+#pragma once
+
+#include "tools/replay/mpiuse/log.hpp"
+#include "tools/replay/plan/script.hpp"
+#include "tools/replay/plan/team.hpp"
+
+namespace commtrail::replay {
+
+struct Input {
+    std::unique_ptr<Trace> trace;
+    const mpiuse::Log* log = nullptr;  ///< The same object, if it is a log.
+
+    const Definitions& definitions() const { return trace->definitions(); }
+    bool has_times() const { return log == nullptr || log->has_tick_rate(); }
+};
+
+/// Collective. `ticks_per_second` is that of a log, or 0.
+Input open_input(Team& team, const std::vector<std::string>& paths, uint64_t ticks_per_second);
+
+/// Whether a rank of the input has several threads. MPI must know before it starts. False for bad input.
+bool has_threads(const std::vector<std::string>& paths);
+
+/// `MPI_Send at solver.c:88`.
+std::string call_label(const Definitions& definitions, CallSite call);
+
+}  // namespace commtrail::replay

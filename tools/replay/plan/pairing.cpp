@@ -1,0 +1,317 @@
+#include "tools/replay/plan/pairing.hpp"
+
+#include <map>
+
+#include "output/error.hpp"
+#include "output/labels.hpp"
+#include "output/matching/messages.hpp"
+#include "tools/replay/plan/blocks.hpp"
+
+namespace commtrail::replay {
+namespace {
+
+constexpr uint64_t steps_per_round = Spool<Step>::page_records * Spool<Step>::pages_held / 2;
+
+// What the members of a collective or epoch tell each other is matched like messages, under tags that no message has.
+constexpr Tag arguments_tag{-3};
+constexpr Tag totals_tag{-4};
+Tag epoch_tag(WindowId window) { return Tag{-5 - static_cast<int32_t>(raw(window))}; }
+
+struct Side {
+    uint64_t index = 0;  ///< Of the step, or of an epoch's share.
+    uint64_t begin = 0;
+    uint64_t done = 0;
+    /// A message's request, a collective's operation and root, or its total received.
+    uint64_t detail = 0;
+    CallSite call{};
+    bool may_wait = false;
+    bool unfinished = false;
+};
+
+struct Notice {
+    LocationId from;
+    event::Send send;
+    Side side;
+};
+
+struct Answer {
+    uint64_t index;
+    uint64_t partner;
+    bool early;
+    bool is_share;
+};
+
+class Pairing : MessageSink<Side> {
+public:
+    Pairing(Team& team, const Input& input, SizeScale scale, Script& script)
+        : team_(team),
+          input_(input),
+          definitions_(input.definitions()),
+          scale_(scale),
+          script_(script),
+          matcher_(definitions_, *this),
+          notices_(team.size()),
+          answers_(team.size()),
+          ordinals_(script.collectives.size()) {
+        definitions_.locations.for_each([&](LocationId id, const Location& location) {
+            if (location.rank == team.rank() && here_ == LocationId::none) here_ = id;
+        });
+    }
+
+    void run() {
+        agree_on_counts();
+        for (int64_t horizon = 0; horizon != INT64_MAX;) {
+            const uint64_t limit = std::min(next_ + steps_per_round, script_.steps.size());
+            team_.attempt([&] {
+                horizon = limit == script_.steps.size() ? INT64_MAX : static_cast<int64_t>(step_at(limit).begin.value);
+            });
+            horizon = team_.combined(Team::Combine::least, horizon);
+            team_.attempt([&] {
+                for (; next_ < limit && step_at(next_).begin.value <= static_cast<uint64_t>(horizon); ++next_) {
+                    announce(Step(step_at(next_)));
+                }
+            });
+            const std::vector<Notice> notices = trade(notices_);
+            team_.attempt([&] {
+                for (const Notice& notice : notices) matcher_.add(notice.from, {}, notice.send, notice.side);
+            });
+            const std::vector<Answer> answers = trade(answers_);
+            team_.attempt([&] { std::for_each(answers.begin(), answers.end(), [&](auto& each) { accept(each); }); });
+        }
+        team_.attempt([&] {
+            matcher_.finish();
+            check_sizes();
+        });
+        team_.combine(Team::Combine::least, script_.collectives);
+    }
+
+private:
+    const Step& step_at(uint64_t index) { return script_.steps.visit(index); }
+
+    template <typename Item>
+    std::vector<Item> trade(std::vector<std::vector<Item>>& parcels) {
+        std::vector<Item> arrived = team_.exchange(parcels);
+        for (std::vector<Item>& parcel : parcels) parcel.clear();
+        return arrived;
+    }
+
+    void agree_on_counts() {
+        const auto leave_to_members = [&](size_t sequence, CommId comm) {
+            const bool is_shared = definitions_.comms.contains(comm) && !definitions_.comms[comm].is_self();
+            if (!is_shared || seat(comm).rank == Rank::none) script_.collectives[sequence] = INT64_MAX;
+        };
+        definitions_.comms.for_each([&](CommId id, auto&) { leave_to_members(raw(id), id); });
+        definitions_.windows.for_each([&](WindowId id, const Window& window) {
+            leave_to_members(definitions_.comms.size() + raw(id), window.comm);
+        });
+        team_.combine(Team::Combine::least, script_.collectives);
+    }
+
+    // This rank's side.
+
+    void announce(const Step& step) {
+        Side side{next_, step.begin.value, step.end.value, 0, script_.calls[step.call]};
+        if (step.is_message()) {
+            side.done = step.done;
+            side.detail = step.request;
+            side.unfinished = step.unfinished;
+        }
+        if (step.action == Action::send) {
+            side.may_wait = may_wait(step, scale_);
+            tell(step.comm, step.peer, step.tag, step.bytes, side);
+        } else if (step.action == Action::receive) {
+            expect(step.comm, step.peer, step.tag, step.bytes, side);
+        } else if (step.action == Action::probe) {
+            matcher_.add(here_, {}, event::Probe{step.comm, step.peer, step.tag, step.bytes}, side);
+        } else if (step.action == Action::open_access || step.action == Action::open_exposure) {
+            for (side.index = step.first_share; side.index < step.first_share + step.shares; ++side.index) {
+                const Rank member = script_.shares.visit(side.index).first;
+                if (step.action == Action::open_access) tell(step.comm, member, epoch_tag(step.window), {}, side);
+                if (step.action == Action::open_exposure) expect(step.comm, member, epoch_tag(step.window), {}, side);
+            }
+        } else if (const size_t sequence = sequence_of(step, definitions_); sequence != no_sequence) {
+            const uint64_t ordinal = ordinals_[sequence]++;
+            script_.steps.update(next_, [&](Step& own) { own.ordinal = ordinal; });
+            if (sequence == raw(step.comm) && std::cmp_less(ordinal, script_.collectives[sequence])) join(step, side);
+        }
+    }
+
+    /// If each member agrees with the next, all agree.
+    void join(const Step& step, Side side) {
+        const Seat place = seat(step.comm);
+        if (place.is_inter) return;
+        const bool has_block = step.action == Action::collective && !is_irregular(step.operation);
+        const Bytes block = has_block ? step.bytes : Bytes{};
+        const uint32_t what = raw(step.action) << 8 | (step.action == Action::collective ? raw(step.operation) : 0);
+        side.detail = WordPair::word(what, step.peer);
+        tell(step.comm, Rank{(raw(place.rank) + 1) % place.size}, arguments_tag, block, side);
+        expect(step.comm, Rank{(raw(place.rank) + place.size - 1) % place.size}, arguments_tag, block, side);
+        if (!step.estimated) return;
+        const Bytes sent = script_.shares.visit(step.first_share).bytes;
+        side.detail = script_.shares.visit(step.first_share + 1).bytes.value;
+        for (int32_t member = 0; member < place.size; ++member) {
+            tell(step.comm, Rank{member}, totals_tag, sent, side);
+            expect(step.comm, Rank{member}, totals_tag, {}, side);
+        }
+    }
+
+    void tell(CommId comm, Rank to, Tag tag, Bytes bytes, const Side& side) {
+        const WorldRank process = definitions_.world_rank(comm, team_.rank(), to);
+        notices_.at(static_cast<size_t>(raw(process)))
+            .push_back({here_, {comm, to, tag, SendMode::standard, bytes}, side});
+    }
+    void expect(CommId comm, Rank from, Tag tag, Bytes bytes, const Side& side) {
+        matcher_.add(here_, {}, event::Receive{comm, from, tag, bytes}, side);
+    }
+    void accept(const Answer& answer) {
+        if (answer.is_share) return script_.shares.update(answer.index, [](event::Share& share) { share.ranks = 1; });
+        script_.steps.update(answer.index, [&](Step& step) {
+            step.live = true;
+            step.partner = answer.partner;
+            step.early = answer.early;
+        });
+    }
+
+    // Both sides.
+
+    void matched(const Message<Side>& message) override {
+        const Side& sender = message.sent.note;
+        const Side& receiver = message.received.note;
+        if (message.tag == arguments_tag) return compare_arguments(message);
+        if (message.tag == totals_tag) return add_totals(message);
+        const bool is_epoch = raw(message.tag) < 0;
+        answers_[static_cast<size_t>(raw(message.from))].push_back(
+            {sender.index, receiver.index, sender.may_wait && sender.done <= receiver.begin, is_epoch});
+        accept({receiver.index, sender.index, receiver.done <= sender.begin, is_epoch});
+        if (is_epoch) return;
+        if (message.bytes_sent != message.bytes_received) take_senders_size(message);
+        if (probes_.empty()) return;
+        const auto [first, last] = probes_.equal_range({message.sent.location, sender.index});
+        for (auto probe = first; probe != last; ++probe) {
+            // Otherwise another thread may take the message first.
+            const Side& side = probe->second;
+            if (side.done <= receiver.begin) accept({side.index, sender.index, side.done <= sender.begin, false});
+        }
+        probes_.erase(first, last);
+    }
+
+    void probed(const Moment<Side>& probe, const Moment<Side>& sent) override {
+        if (sent.happened()) probes_.emplace(std::pair(sent.location, sent.note.index), probe.note);
+    }
+
+    void unmatched(const Message<Side>& message) override {
+        if (raw(message.tag) < 0) return;
+        const bool is_send = message.sent.happened();
+        if (is_send || !message.received.note.unfinished) {
+            script_.remark(is_send ? Remark::lone_send : Remark::lone_receive);
+            if (surpluses_.contains(envelope(message))) count_size(message, is_send);
+        }
+    }
+
+    void compare_arguments(const Message<Side>& message) {
+        const Side& other = message.sent.note;
+        const Side& mine = message.received.note;
+        if (other.detail == mine.detail && message.bytes_sent == message.bytes_received) return;
+        if (!definitions_.gaps.empty()) {
+            // The ranks have lost different calls, so what follows in this sequence cannot be lined up.
+            int64_t& agreed = script_.collectives[raw(message.comm)];
+            return script_.steps.update(
+                mine.index, [&](Step& step) { agreed = std::min(agreed, static_cast<int64_t>(step.ordinal)); });
+        }
+        const auto spell = [&](WorldRank rank, const Side& side, Bytes block) {
+            const auto root = static_cast<int32_t>(side.detail);
+            return fmt::format("rank {} calls {} with {} bytes{}", raw(rank), call_label(definitions_, side.call),
+                               block.value, root < 0 ? "" : fmt::format(" and root {}", root));
+        };
+        throw Error("the members of {} disagree: {}, but {}", comm_label(definitions_, message.comm),
+                    spell(message.from, other, message.bytes_sent), spell(message.to, mine, message.bytes_received));
+    }
+
+    void add_totals(const Message<Side>& message) {
+        const Seat place = seat(message.comm);
+        const uint64_t index = message.received.note.index;
+        auto& [arrived, totals] = totals_[index];
+        totals.resize(static_cast<size_t>(place.size));
+        const Rank from = seat_in(definitions_, message.comm, message.from).rank;
+        totals[static_cast<size_t>(raw(from))] = {message.bytes_sent, {message.sent.note.detail}};
+        if (++arrived < place.size) return;
+        script_.steps.update(index, [&, &all = totals](Step& step) {
+            const std::vector<event::Share> shares = estimate_shares(step.operation, place.rank, step.peer, all);
+            step.first_share = script_.shares.size();
+            step.shares = static_cast<uint32_t>(shares.size());
+            for (const event::Share& share : shares) script_.shares.append(share);
+        });
+        script_.remark(Remark::estimated_blocks);
+        totals_.erase(index);
+    }
+
+    // MPI pairs the messages of one envelope in order, whatever their sizes. Threads may have logged them in another
+    // order, so sizes disagree only if they do when taken all together.
+
+    using Envelope = std::tuple<CommId, WorldRank, Tag>;
+    struct Surplus {
+        int64_t sends = 0;  ///< Negative for receives.
+        Side example{};
+    };
+    static Envelope envelope(const Message<Side>& message) { return {message.comm, message.from, message.tag}; }
+
+    void take_senders_size(const Message<Side>& message) {
+        script_.steps.update(message.received.note.index, [&](Step& step) { step.bytes = message.bytes_sent; });
+        if (message.received.note.unfinished) return;
+        script_.remark(Remark::resized);
+        if (!definitions_.gaps.empty()) return;
+        count_size(message, true);
+        count_size(message, false);
+    }
+
+    void count_size(const Message<Side>& message, bool as_sent) {
+        std::map<Bytes, Surplus>& sizes = surpluses_[envelope(message)];
+        const Bytes bytes = as_sent ? message.bytes_sent : message.bytes_received;
+        Surplus& surplus = sizes[bytes];
+        if (surplus.sends == 0) surplus.example = as_sent ? message.sent.note : message.received.note;
+        if ((surplus.sends += as_sent ? 1 : -1) == 0) sizes.erase(bytes);
+        if (sizes.empty()) surpluses_.erase(envelope(message));
+    }
+
+    void check_sizes() const {
+        const auto place = [&](const Side& side) {
+            return input_.log != nullptr ? input_.log->place(RequestId{side.detail})
+                                         : call_label(definitions_, side.call);
+        };
+        for (const auto& [key, sizes] : surpluses_) {
+            const auto sent =
+                std::find_if(sizes.begin(), sizes.end(), [](auto& each) { return each.second.sends > 0; });
+            const auto got = std::find_if(sizes.begin(), sizes.end(), [](auto& each) { return each.second.sends < 0; });
+            if (sent == sizes.end() || got == sizes.end()) continue;
+            const auto [comm, from, tag] = key;
+            throw Error("sizes disagree: rank {} sends {} bytes with tag {} on {} ({}), but rank {} receives {} ({})",
+                        raw(from), sent->first.value, raw(tag), comm_label(definitions_, comm),
+                        place(sent->second.example), raw(team_.rank()), got->first.value, place(got->second.example));
+        }
+    }
+
+    Seat seat(CommId comm) const { return seat_in(definitions_, comm, team_.rank()); }
+
+    Team& team_;
+    const Input& input_;
+    const Definitions& definitions_;
+    SizeScale scale_;
+    Script& script_;
+    MessageMatcher<Side> matcher_;
+    LocationId here_ = LocationId::none;
+    uint64_t next_ = 0;
+    std::vector<std::vector<Notice>> notices_;
+    std::vector<std::vector<Answer>> answers_;
+    std::vector<uint64_t> ordinals_;
+    std::multimap<std::pair<LocationId, uint64_t>, Side> probes_;  ///< By the send that each saw.
+    std::map<uint64_t, std::pair<int32_t, std::vector<Totals>>> totals_;
+    std::map<Envelope, std::map<Bytes, Surplus>> surpluses_;
+};
+
+}  // namespace
+
+void pair_steps(Team& team, const Input& input, SizeScale scale, Script& script) {
+    Pairing(team, input, scale, script).run();
+}
+
+}  // namespace commtrail::replay

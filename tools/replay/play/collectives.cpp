@@ -1,0 +1,169 @@
+#include "tools/replay/play/collectives.hpp"
+
+#include "output/error.hpp"
+#include "tools/replay/play/mpi.hpp"
+
+namespace commtrail::replay {
+namespace {
+
+constexpr uint64_t cache_line = 64;
+uint64_t aligned(Bytes bytes) { return (bytes.value / cache_line + 1) * cache_line; }
+
+/// The arguments that the collectives share, and the choice between a function and its nonblocking form.
+struct Arguments {
+    Request& request;
+    MPI_Comm comm;
+    const void* from;
+    void* into;
+
+    template <typename Blocking, typename Starting, typename... Rest>
+    void call(Blocking* blocking, Starting* starting, Rest... rest) const {
+        check(request.step.blocks() ? blocking(rest..., comm) : starting(rest..., comm, &request.handle));
+    }
+};
+
+void among_neighbours(const Arguments& on) {
+    const Blocks& out = on.request.sent;
+    const Blocks& in = on.request.received;
+    const auto block = [](const Blocks& all) { return *std::max_element(all.counts.begin(), all.counts.end()); };
+    switch (on.request.step.operation) {
+        case Operation::allgather:
+            return on.call(MPI_Neighbor_allgather, MPI_Ineighbor_allgather, on.from, block(out), MPI_BYTE, on.into,
+                           block(in), MPI_BYTE);
+        case Operation::allgatherv:
+            return on.call(MPI_Neighbor_allgatherv, MPI_Ineighbor_allgatherv, on.from, block(out), MPI_BYTE, on.into,
+                           in.counts.data(), in.offsets.data(), MPI_BYTE);
+        case Operation::alltoall:
+            return on.call(MPI_Neighbor_alltoall, MPI_Ineighbor_alltoall, on.from, block(out), MPI_BYTE, on.into,
+                           block(in), MPI_BYTE);
+        case Operation::alltoallw:
+            return on.call(MPI_Neighbor_alltoallw, MPI_Ineighbor_alltoallw, on.from, out.counts.data(),
+                           out.wide_offsets.data(), out.types.data(), on.into, in.counts.data(), in.wide_offsets.data(),
+                           in.types.data());
+        default:
+            return on.call(MPI_Neighbor_alltoallv, MPI_Ineighbor_alltoallv, on.from, out.counts.data(),
+                           out.offsets.data(), MPI_BYTE, on.into, in.counts.data(), in.offsets.data(), MPI_BYTE);
+    }
+}
+
+void reduce_scatter(const Arguments& on) {
+    std::vector<int>& counts = on.request.sent.counts;
+    const bool in_words = std::all_of(counts.begin(), counts.end(), [](int count) { return count % 8 == 0; });
+    for (int& count : counts) count /= in_words ? 8 : 1;
+    on.call(MPI_Reduce_scatter, MPI_Ireduce_scatter, on.from, on.into, counts.data(),
+            in_words ? MPI_UINT64_T : MPI_UINT8_T, MPI_SUM);
+}
+
+}  // namespace
+
+Request* Collectives::prepare(const Step& step, RequestPool& pool) {
+    const auto [sent, received] = blocks_held(step.operation, step.peer, comms_.seat(step.comm));
+    lay_out(step, Direction::send, sent, sent_);
+    lay_out(step, Direction::receive, received, received_);
+    if (step.operation == Operation::reduce_scatter) received_.bytes = sent_.bytes;
+    if (step.operation == Operation::allgatherv) sent_.bytes = std::max(sent_.bytes, received_.bytes);
+    Request* request = pool.take({aligned(sent_.bytes) + aligned(received_.bytes)});
+    if (!sent_.counts.empty()) {
+        std::swap(request->sent, sent_);
+        std::swap(request->received, received_);
+    } else {
+        request->sent.bytes = sent_.bytes;
+    }
+    return request;
+}
+
+void Collectives::lay_out(const Step& step, Direction direction, uint64_t regular_blocks, Blocks& blocks) {
+    blocks.bytes = scale_(step.bytes) * regular_blocks;
+    std::vector<int>& counts = blocks.counts;
+    counts.clear();
+    if (step.shares == 0 && !step.neighbourhood && !is_irregular(step.operation)) return;
+
+    const Seat& seat = comms_.seat(step.comm);
+    const std::vector<bool>& grid = comms_.grid_neighbours(step.comm);
+    if (!step.neighbourhood) counts.resize(static_cast<size_t>(std::max(seat.size, seat.peers)));
+    for (uint64_t index = step.first_share; index < step.first_share + step.shares; ++index) {
+        const event::Share& share = shares_[index];
+        const auto bytes = static_cast<int>(scale_(share.bytes).value);
+        for (size_t next = 0; share.direction == direction && next < share.ranks; ++next) {
+            if (!step.neighbourhood) {
+                counts[static_cast<size_t>(raw(share.first)) + next] = bytes;
+                continue;
+            }
+            // The trace leaves out the neighbours beyond the edge of a grid, and MPI keeps a place for each.
+            while (counts.size() < grid.size() && !grid[counts.size()]) counts.push_back(0);
+            counts.push_back(bytes);
+        }
+    }
+    counts.resize(std::max({counts.size(), step.neighbourhood ? grid.size() : 0, size_t{1}}));
+
+    blocks.offsets.clear();
+    int total = 0;
+    for (const int count : counts) blocks.offsets.push_back(std::exchange(total, total + count));
+    blocks.bytes = std::max(blocks.bytes, Bytes{static_cast<uint64_t>(total)});
+    if (step.neighbourhood && !is_irregular(step.operation)) {
+        blocks.bytes.value = counts.size() * static_cast<uint64_t>(*std::max_element(counts.begin(), counts.end()));
+    }
+    if (step.operation != Operation::alltoallw) return;
+    blocks.wide_offsets.assign(blocks.offsets.begin(), blocks.offsets.end());
+    blocks.types.assign(counts.size(), MPI_BYTE);
+}
+
+void Collectives::perform(Request& request) const {
+    const Step& step = request.step;
+    const Blocks& out = request.sent;
+    const Blocks& in = request.received;
+    const Arguments on{request, comms_[step.comm], step.in_place ? MPI_IN_PLACE : request.data(),
+                       request.data() + aligned(out.bytes)};
+    if (step.neighbourhood) return among_neighbours(on);
+
+    const Seat& seat = comms_.seat(step.comm);
+    const int root = step.peer == Rank::root_self         ? MPI_ROOT
+                     : step.peer == Rank::root_this_group ? MPI_PROC_NULL
+                                                          : raw(step.peer);
+    const auto block = static_cast<int>(scale_(step.bytes).value);
+    const int other_block = step.shares > 0 ? in.counts[0] : block;
+    const Addends sum(static_cast<uint64_t>(block));
+    void* const scattered = step.in_place ? MPI_IN_PLACE : on.into;
+    switch (step.operation) {
+        case Operation::barrier: return on.call(MPI_Barrier, MPI_Ibarrier);
+        case Operation::bcast: return on.call(MPI_Bcast, MPI_Ibcast, on.into, block, MPI_BYTE, root);
+        case Operation::gather:
+            return on.call(MPI_Gather, MPI_Igather, on.from, block, MPI_BYTE, on.into, block, MPI_BYTE, root);
+        case Operation::gatherv:
+            return on.call(MPI_Gatherv, MPI_Igatherv, on.from, block, MPI_BYTE, on.into, in.counts.data(),
+                           in.offsets.data(), MPI_BYTE, root);
+        case Operation::scatter:
+            return on.call(MPI_Scatter, MPI_Iscatter, request.data(), block, MPI_BYTE, scattered, block, MPI_BYTE,
+                           root);
+        case Operation::scatterv:
+            return on.call(MPI_Scatterv, MPI_Iscatterv, request.data(), out.counts.data(), out.offsets.data(), MPI_BYTE,
+                           scattered, block, MPI_BYTE, root);
+        case Operation::allgather:
+            return on.call(MPI_Allgather, MPI_Iallgather, on.from, block, MPI_BYTE, on.into, other_block, MPI_BYTE);
+        case Operation::allgatherv:
+            return on.call(MPI_Allgatherv, MPI_Iallgatherv, on.from,
+                           seat.is_inter ? block : in.counts[static_cast<size_t>(raw(seat.rank))], MPI_BYTE, on.into,
+                           in.counts.data(), in.offsets.data(), MPI_BYTE);
+        case Operation::alltoall:
+            return on.call(MPI_Alltoall, MPI_Ialltoall, on.from, block, MPI_BYTE, on.into, other_block, MPI_BYTE);
+        case Operation::alltoallv:
+            return on.call(MPI_Alltoallv, MPI_Ialltoallv, on.from, out.counts.data(), out.offsets.data(), MPI_BYTE,
+                           on.into, in.counts.data(), in.offsets.data(), MPI_BYTE);
+        case Operation::alltoallw:
+            return on.call(MPI_Alltoallw, MPI_Ialltoallw, on.from, out.counts.data(), out.offsets.data(),
+                           out.types.data(), on.into, in.counts.data(), in.offsets.data(), in.types.data());
+        case Operation::allreduce:
+            return on.call(MPI_Allreduce, MPI_Iallreduce, on.from, on.into, sum.count, sum.type, MPI_SUM);
+        case Operation::reduce:
+            return on.call(MPI_Reduce, MPI_Ireduce, on.from, on.into, sum.count, sum.type, MPI_SUM, root);
+        case Operation::reduce_scatter: return reduce_scatter(on);
+        case Operation::reduce_scatter_block:
+            return on.call(MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block, on.from, on.into, sum.count, sum.type,
+                           MPI_SUM);
+        case Operation::scan: return on.call(MPI_Scan, MPI_Iscan, on.from, on.into, sum.count, sum.type, MPI_SUM);
+        case Operation::exscan: return on.call(MPI_Exscan, MPI_Iexscan, on.from, on.into, sum.count, sum.type, MPI_SUM);
+        default: throw Error("the trace has a collective of unknown kind {}", raw(step.operation));
+    }
+}
+
+}  // namespace commtrail::replay

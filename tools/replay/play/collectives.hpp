@@ -1,0 +1,37 @@
+// Performs the collectives of one thread.
+#pragma once
+
+#include "tools/replay/play/communicators.hpp"
+
+namespace commtrail::replay {
+
+class Collectives {
+public:
+    Collectives(Spool<event::Share>::Reader& shares, const Communicators& comms, SizeScale scale)
+        : shares_(shares), comms_(comms), scale_(scale) {}
+
+    /// A request with the step's buffers and counts.
+    Request* prepare(const Step& step, RequestPool& pool);
+    /// Blocks or starts, as the step did.
+    void perform(Request& request) const;
+
+private:
+    void lay_out(const Step& step, Direction direction, uint64_t regular_blocks, Blocks& blocks);
+
+    Spool<event::Share>::Reader& shares_;
+    const Communicators& comms_;
+    SizeScale scale_;
+    Blocks sent_;
+    Blocks received_;
+};
+
+/// `bytes` as integers that any reduction or accumulation can add.
+struct Addends {
+    explicit Addends(uint64_t bytes)
+        : count(static_cast<int>(bytes % 8 == 0 ? bytes / 8 : bytes)),
+          type(bytes % 8 == 0 ? MPI_UINT64_T : MPI_UINT8_T) {}
+    int count;
+    MPI_Datatype type;
+};
+
+}  // namespace commtrail::replay

@@ -1,0 +1,53 @@
+// Makes and frees the trace's communicators, where the trace does.
+#pragma once
+
+#include "tools/replay/plan/blocks.hpp"
+#include "tools/replay/plan/survey.hpp"
+#include "tools/replay/play/request.hpp"
+
+namespace commtrail::replay {
+
+class Communicators {
+public:
+    /// Collective. Makes those whose creation the trace lacks.
+    Communicators(const Definitions& definitions, const Needs& needs, WorldRank rank);
+
+    MPI_Comm operator[](CommId comm) const { return comms_[comm].handle; }
+    const Seat& seat(CommId comm) const { return comms_[comm].seat; }
+    /// For a Cartesian topology, which of MPI's neighbours exist. Otherwise empty.
+    const std::vector<bool>& grid_neighbours(CommId comm) const { return comms_[comm].grid_neighbours; }
+
+    void create(Request& request);
+    void free(CommId comm);
+
+private:
+    struct Entry {
+        MPI_Comm handle = MPI_COMM_NULL;
+        Seat seat;
+        bool is_permanent = false;
+        std::vector<bool> grid_neighbours;
+    };
+
+    MPI_Comm create_in_place(const Step& step);
+    MPI_Comm from_definition(CommId comm);
+    MPI_Comm from_group(const Group& group, CommId comm);
+    MPI_Comm with_topology(MPI_Comm base, CommId comm);
+    void adopt(CommId comm, MPI_Comm made);
+    static int tag_for(CommId comm);
+
+    const Definitions& definitions_;
+    const Needs& needs_;
+    WorldRank rank_;
+    Table<CommId, Entry> comms_;
+};
+
+/// The members of `all` that have these ranks in it. Frees `all`.
+class Subgroup {
+public:
+    Subgroup(MPI_Group all, const std::vector<int>& ranks);
+    Subgroup(const Subgroup&) = delete;
+    ~Subgroup();
+    MPI_Group handle = MPI_GROUP_EMPTY;
+};
+
+}  // namespace commtrail::replay

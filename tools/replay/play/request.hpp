@@ -1,0 +1,85 @@
+// An operation in progress, with its buffer.
+#pragma once
+
+#include <mpi.h>
+
+#include <bit>
+#include <memory>
+#include <mutex>
+
+#include "tools/replay/plan/script.hpp"
+
+namespace commtrail::replay {
+
+/// The blocks of one direction of a collective.
+struct Blocks {
+    std::vector<int> counts;
+    std::vector<int> offsets;
+    std::vector<MPI_Aint> wide_offsets;  ///< For the w forms.
+    std::vector<MPI_Datatype> types;
+    Bytes bytes{};  ///< The size of the buffer.
+};
+
+struct Request {
+    Step step;
+    uint64_t index = 0;  ///< Of the step.
+    Bytes bytes{};       ///< After scaling.
+    int64_t started = 0;
+    MPI_Request handle = MPI_REQUEST_NULL;
+    bool delivered = false;  ///< Takes the place of `handle` in the RMA transport.
+    MPI_Comm unwanted_comm = MPI_COMM_NULL;
+    Blocks sent;
+    Blocks received;
+
+    std::unique_ptr<std::byte[]> memory;
+    Bytes touched{};
+
+    std::byte* data() const { return memory.get(); }
+    std::span<std::byte> contents() const { return {data(), bytes.value}; }
+};
+
+/// The buffer that was used last is used next. So, as in most programs, what is sent was written not long before.
+class RequestPool {
+public:
+    explicit RequestPool(bool is_shared) : is_shared_(is_shared) {}
+
+    Request* take(Bytes bytes) {
+        Request* request = nullptr;
+        {
+            const std::unique_lock lock = guard();
+            std::vector<Request*>& spare = spare_[size_class(bytes)];
+            if (spare.empty()) {
+                request = all_.emplace_back(std::make_unique<Request>()).get();
+                request->memory = std::make_unique_for_overwrite<std::byte[]>(size_t{1} << size_class(bytes));
+            } else {
+                request = spare.back();
+                spare.pop_back();
+            }
+        }
+        request->bytes = bytes;
+        if (bytes > request->touched) [[unlikely]] {
+            // Nothing of this process's heap goes over the network, and no page fault falls in a call.
+            std::fill(request->data() + request->touched.value, request->data() + bytes.value, std::byte{1});
+            request->touched = bytes;
+        }
+        return request;
+    }
+
+    void give_back(Request* request) {
+        const std::unique_lock lock = guard();
+        spare_[size_class(request->bytes)].push_back(request);
+    }
+
+private:
+    static size_t size_class(Bytes bytes) { return std::bit_width(std::max<uint64_t>(bytes.value, 64) - 1); }
+    std::unique_lock<std::mutex> guard() {
+        return is_shared_ ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
+    }
+
+    bool is_shared_;
+    std::mutex mutex_;
+    std::vector<std::unique_ptr<Request>> all_;
+    std::array<std::vector<Request*>, 65> spare_;
+};
+
+}  // namespace commtrail::replay

@@ -1,0 +1,35 @@
+// Performs the trace's one-sided operations and their synchronisation.
+#pragma once
+
+#include "tools/replay/play/communicators.hpp"
+
+namespace commtrail::replay {
+
+/// A trace has no displacements, so every operation goes to the start of its target's window.
+class Windows {
+public:
+    using Shares = Spool<event::Share>::Reader;
+
+    Windows(const Needs& needs, const Communicators& comms, SizeScale scale);
+    void perform(Request& request, Shares& shares);
+
+private:
+    struct Entry {
+        MPI_Win handle = MPI_WIN_NULL;
+        void* own_memory = nullptr;  ///< Of MPI_Win_create.
+        // These stay in use until an epoch ends.
+        std::vector<std::byte> origin;
+        std::vector<std::byte> result;
+    };
+
+    void create(const Step& step, Entry& window);
+    void transfer(Request& request, Entry& window) const;
+    static void open_epoch(const Step& step, MPI_Win window, Shares& shares);
+
+    const Needs& needs_;
+    const Communicators& comms_;
+    SizeScale scale_;
+    std::vector<Entry> windows_;
+};
+
+}  // namespace commtrail::replay
