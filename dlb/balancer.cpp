@@ -1,5 +1,7 @@
 #include "dlb/balancer.hpp"
 
+#include "dlb/overlap.hpp"
+
 namespace commtrail::dlb {
 
 Balancer::Balancer(MPI_Comm comm, const commtrail_dlb_options& options)
@@ -9,7 +11,7 @@ int Balancer::agree_on(const commtrail_dlb_options& options) {
     const Word hash = hash_of(std::array<Word, 3>{static_cast<Word>(options.seed), options.deterministic != 0,
                                                   static_cast<Word>(options.ranks_per_node)});
     std::array<Word, 2> sums{options.ranks_per_node < 0, hash};
-    comm_.reduce_all(sums, MPI_SUM);
+    comm_.sum_over_ranks(sums);
     const auto [invalid, hashes] = sums;
     if (invalid != 0 || hashes != hash * comm_.size()) {
         comm_.close();
@@ -20,7 +22,7 @@ int Balancer::agree_on(const commtrail_dlb_options& options) {
 }
 
 void Balancer::close() {
-    protocol_.pause();
+    protocol_.leave();
     transport_.close();
     comm_.close();
 }
@@ -55,29 +57,17 @@ void Balancer::start(Plan plan) {
     transport_.settle();
 
     const Word hash = hash_of(std::array<Word, 2>{plan.kind, plan.arguments});
-    // The size goes in halves, whose sums cannot overflow.
-    std::array<Word, 5> sums{!plan.valid, hash, protocol_.recorder().jobs(), plan.own.size() >> 32,
-                             plan.own.size() & UINT32_MAX};
-    comm_.reduce_all(sums, MPI_SUM);
-    const auto [invalid, hashes, handed_out, high, low] = sums;
+    std::array<Word, 4> sums{!plan.valid, hash, protocol_.recorder().jobs(), plan.own.size()};
+    comm_.sum_over_ranks(sums);
+    const auto [invalid, hashes, handed_out, jobs] = sums;
     require(invalid == 0, COMMTRAIL_DLB_BAD_ARGUMENT);
     require(hashes == hash * comm_.size(), COMMTRAIL_DLB_MISMATCH);
     require(handed_out == jobs_, COMMTRAIL_DLB_UNFINISHED);
-    const Word jobs = (high << 32) + low;
-    if (plan.kind == ranges)
-        require(high + (low >> 32) <= INT32_MAX && jobs <= span_of_ranges(plan.own), COMMTRAIL_DLB_OVERLAP);
+    require(plan.kind != ranges || !ranges_overlap(comm_, plan.own), COMMTRAIL_DLB_OVERLAP);
 
     jobs_ = jobs;
     has_round_ = true;
     protocol_.start(std::move(plan.numbering), plan.own, jobs);
-}
-
-Word Balancer::span_of_ranges(Range own) {
-    // Both stay below 2^63, as some MPIs compare unsigned words as signed.
-    std::array<Word, 2> most{};
-    if (!own.empty()) most = {INT64_MAX - own.front, own.back};
-    comm_.reduce_all(most, MPI_MAX);
-    return most[1] == 0 ? 0 : most[1] - (INT64_MAX - most[0]);
 }
 
 const Numbering& Balancer::numbering() const {

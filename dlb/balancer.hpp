@@ -42,7 +42,6 @@ private:
     /// Collective. Throws the same on all ranks unless they agree. Returns the ranks per node.
     int agree_on(const commtrail_dlb_options& options);
     void start(Plan plan);
-    Word span_of_ranges(Range own);
     Range own_share(Word jobs) const { return share_of(jobs, comm_.rank(), comm_.size()); }
 
     Communicator comm_;

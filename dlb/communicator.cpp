@@ -42,9 +42,9 @@ void Communicator::wait(MPI_Request& request) {
     }
 }
 
-void Communicator::reduce_all(std::span<Word> words, MPI_Op operation) {
+void Communicator::sum_over_ranks(std::span<Word> words) {
     MPI_Request request = MPI_REQUEST_NULL;
-    check(MPI_Iallreduce(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()), MPI_UINT64_T, operation, comm_,
+    check(MPI_Iallreduce(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()), MPI_UINT64_T, MPI_SUM, comm_,
                          &request));
     wait(request);
 }

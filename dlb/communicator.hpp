@@ -11,7 +11,7 @@ namespace commtrail::dlb {
 
 class Communicator {
 public:
-    enum Tag { token_tag, stats_tag, unused_tag };
+    enum Tag { token_tag, range_tag, stats_tag, unused_tag };
 
     explicit Communicator(MPI_Comm original);
     Communicator(const Communicator&) = delete;
@@ -28,7 +28,7 @@ public:
     /// Gives up the core once in many calls, and says so: the rank that is waited for may need it.
     bool yield_sometimes();
     void wait(MPI_Request& request);
-    void reduce_all(std::span<Word> words, MPI_Op operation);
+    void sum_over_ranks(std::span<Word> words);
 
 private:
     MPI_Comm comm_ = MPI_COMM_NULL;

@@ -37,7 +37,7 @@ void MpiTransport::close() {
     settle();
     // Thieves may still be at this rank's slot, and MPI_Win_free need not wait for them before it unmaps.
     Word nothing = 0;
-    comm_.reduce_all({&nothing, 1}, MPI_SUM);
+    comm_.sum_over_ranks({&nothing, 1});
     windows_.close();
 }
 

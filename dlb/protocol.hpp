@@ -33,7 +33,7 @@ public:
         token_retired_ = all_jobs == 0;
         // The token's first lap only shows that every rank has put up its range.
         first_lap_ = place_.rank != 0;
-        if (takes_turns_ && !token_retired_ && place_.rank == 0) transport_.pass_token({all_jobs, 0});
+        if (takes_turns_ && !token_retired_ && place_.rank == 0) transport_.pass_token({.jobs_left = all_jobs});
     }
 
     /// The next slice of jobs, which is empty once none is left anywhere.
@@ -55,6 +55,13 @@ public:
         termination_.report(std::exchange(tally_, 0));
     }
 
+    /// For good. It passes the token on until the round ends, or until all ranks have left.
+    void leave() {
+        pause();
+        leaving_ = true;
+        if (takes_turns_) take_turns(0);
+    }
+
     /// Whether other ranks would wait for ever if this one stopped asking.
     bool owes_turns() const { return takes_turns_ && !token_retired_; }
     const Numbering& numbering() const { return numbering_; }
@@ -71,7 +78,7 @@ private:
     /// A slice takes one lap of logical time, and by the seed's choice now and then more.
     static constexpr unsigned laps_per_delay = 8;
 
-    Range take(Word at_most, Holding loot = {}) {
+    [[gnu::always_inline]] Range take(Word at_most, Holding loot = {}) {
         Range slice;
         Word left = 0;
         holdings_.change_own([&](Holding& holding) {
@@ -182,7 +189,9 @@ private:
         Range slice;
         while (slice.empty() && !token_retired_) {
             Token token = transport_.await_token();
-            const bool sits_out = std::exchange(first_lap_, false) || below(laps_per_delay) == 0;
+            token.leaving = leaving_ ? token.leaving + 1 : 0;
+            if (token.leaving == static_cast<Word>(place_.ranks)) token.jobs_left = 0;
+            const bool sits_out = leaving_ || std::exchange(first_lap_, false) || below(laps_per_delay) == 0;
             if (token.jobs_left != 0 && !sits_out) slice = take_or_rob_once(at_most);
             token.jobs_left -= slice.size();
             token_retired_ = token.jobs_left == 0;
@@ -217,6 +226,7 @@ private:
     Word tally_ = 0;  ///< Collected, and not yet reported.
     bool takes_turns_;
     bool first_lap_ = false;
+    bool leaving_ = false;
     bool token_retired_ = true;
 };
 

@@ -68,6 +68,7 @@ struct Answer {
 struct Token {
     Word jobs_left = 0;
     Word informed = 0;  ///< Ranks that have seen it with no job left.
+    Word leaving = 0;   ///< Its latest holders in a row that want no more jobs.
 };
 
 template <typename T>

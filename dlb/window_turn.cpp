@@ -30,7 +30,7 @@ WindowTurn::WindowTurn(Communicator& comm, bool for_machine) {
     for (unsigned longest_pause_us = 1000;; longest_pause_us = std::min(2 * longest_pause_us, 200'000U)) {
         if (folder != nullptr) folder_ = open(folder, O_RDONLY | O_CLOEXEC);
         Word taken = folder_ >= 0 && flock(folder_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK ? 1 : 0;
-        comm.reduce_all({&taken, 1}, MPI_SUM);
+        comm.sum_over_ranks({&taken, 1});
         if (taken == 0) return;
         release();
         if (for_machine) usleep(random() % longest_pause_us);

@@ -24,7 +24,7 @@ class Round:
     def spans(self) -> list[Span]:
         if self.kind == "ranges":
             return list(zip(self.arguments[::2], self.arguments[1::2]))
-        return [(0, sum(self.arguments))]
+        return [] if self.kind == "overlapping" else [(0, sum(self.arguments))]
 
 
 @dataclass
@@ -49,6 +49,11 @@ def random_round(choose: random.Random, ranks: int) -> Round:
     if kind == "ranges":
         cuts = sorted(choose.randint(0, jobs) for _ in range(2 * ranks))
         arguments = [cut for rank in choose.sample(range(ranks), ranks) for cut in cuts[2 * rank:2 * rank + 2]]
+        first, second = (2 * choose.randrange(ranks) for _ in range(2))
+        if first != second and arguments[first] < arguments[first + 1] and choose.random() < 0.4:
+            kind = "overlapping"
+            job = choose.choice([arguments[first], arguments[first + 1] - 1])
+            arguments[second:second + 2] = [job, job + 1]
     elif kind == "colours":
         cuts = [0, *sorted(choose.randint(0, jobs) for _ in range(choose.randrange(6))), jobs]
         arguments = [end - begin for begin, end in zip(cuts, cuts[1:])]
@@ -132,7 +137,7 @@ def test_one_rank_takes_turns_with_itself(tmp_path: Path) -> None:
 
 @pytest.mark.parametrize("ranks, ranks_per_node", [(2, 0), (2, 1), (4, 0), (4, 1)])
 def test_promises(tmp_path: Path, ranks: int, ranks_per_node: int) -> None:
-    cases = ["misuse", "polling-victim", "several-balancers", "a-rank-stops-asking"]
+    cases = ["misuse", "polling-victim", "several-balancers", "a-rank-stops-asking", "leaving-while-taking-turns"]
     cases += ["busy-victim"] * (ranks_per_node == 0)
     result = run(*mpiexec(ranks), build("dlb_cases.c", *LINK), ranks_per_node, *cases, cwd=tmp_path)
     assert (result.stdout.split(), result.stderr) == (cases, "")

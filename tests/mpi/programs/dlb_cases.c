@@ -1,5 +1,6 @@
 /* Usage: dlb_cases RANKS_PER_NODE CASE...
  * Each case checks one promise of the balancer on two ranks or more, and exits with 1 if it is broken. */
+#include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -141,6 +142,20 @@ static void a_rank_stops_asking(void) {
     OK(commtrail_dlb_free(&dlb));
 }
 
+/* A token that was left behind would reach the next balancer, whose communicator reuses the id. */
+static void leaving_while_taking_turns(void) {
+    for (int all_leave = 1; all_leave >= 0; --all_leave) {
+        commtrail_dlb* dlb = NULL;
+        OK(commtrail_dlb_create(MPI_COMM_WORLD, &(commtrail_dlb_options){.deterministic = 1}, &dlb));
+        OK(commtrail_dlb_setup(dlb, all_leave ? INT64_MAX : 20));
+        const bool leaves = all_leave || rank == 1;
+        const int64_t jobs = leaves ? commtrail_dlb_give_more(dlb, 1, &begin, &end) : drain(dlb);
+        if (leaves) EXPECT(commtrail_dlb_setup(dlb, 1), COMMTRAIL_DLB_UNFINISHED);
+        OK(commtrail_dlb_free(&dlb));
+        EXPECT(sum(jobs, MPI_COMM_WORLD), all_leave ? ranks : 20);
+    }
+}
+
 int main(int argc, char** argv) {
     static const struct {
         const char* name;
@@ -149,7 +164,8 @@ int main(int argc, char** argv) {
                  {"busy-victim", busy_victim},
                  {"polling-victim", polling_victim},
                  {"several-balancers", several_balancers},
-                 {"a-rank-stops-asking", a_rank_stops_asking}};
+                 {"a-rank-stops-asking", a_rank_stops_asking},
+                 {"leaving-while-taking-turns", leaving_while_taking_turns}};
     commtrail_dlb* forgotten = NULL;
     EXPECT(commtrail_dlb_create(MPI_COMM_WORLD, NULL, &forgotten), COMMTRAIL_DLB_NO_MPI);
     MPI_Init(&argc, &argv);

@@ -33,7 +33,9 @@ int main(int argc, char** argv) {
     int delay = 0, count = 0;
     for (int round = 0; fscanf(plan, "%31s %" SCNd64 " %d %d", name, &at_most, &delay, &count) == 4; ++round) {
         for (int each = 0; each < count; ++each) EXPECT(fscanf(plan, "%" SCNd64, &arguments[each]), 1);
-        OK(set_up(dlb, name, rank, count, arguments));
+        const int overlapping = strcmp(name, "overlapping") == 0;
+        EXPECT(set_up(dlb, overlapping ? "ranges" : name, rank, count, arguments), overlapping * COMMTRAIL_DLB_OVERLAP);
+        if (overlapping) continue;
         int64_t begin = 0, end = 0, length = 0, jobs = 0;
         while ((length = commtrail_dlb_give_more(dlb, at_most, &begin, &end)) != 0) {
             EXPECT(length, end - begin);
