@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "output/matching/participants.hpp"
 
@@ -77,12 +78,17 @@ public:
         offer_send(index);
     }
 
-    void add(LocationId at, Ticks time, const event::SendComplete& complete, const Note& note) {
+    /// False if no such send is open, and so none will be settled with this note.
+    bool add(LocationId at, Ticks time, const event::SendComplete& complete, const Note& note) {
         const Index index = close_request(rank(at), complete.request, Direction::send);
-        if (index == no_index) return;
+        if (index == no_index) return false;
         records_[index].send_completed = {at, time, note};
-        if (records_[index].stranded) return give_up(index);
-        if (records_[index].decided) settle(index);
+        if (records_[index].stranded) {
+            give_up(index);
+        } else if (records_[index].decided) {
+            settle(index);
+        }
+        return true;
     }
 
     void add(LocationId at, Ticks time, const event::ReceivePost& post, const Note& note) {

@@ -1,0 +1,156 @@
+// Follows each thread through its regions and calls, and hands every event to the part that knows about it.
+#include "tools/analysis/analysis.hpp"
+
+#include "output/ordered.hpp"
+#include "tools/analysis/collective_waits.hpp"
+#include "tools/analysis/message_waits.hpp"
+#include "tools/analysis/progress.hpp"
+#include "tools/analysis/rma_waits.hpp"
+#include "tools/analysis/thread.hpp"
+
+namespace commtrail::analysis {
+namespace {
+
+class Analyser {
+public:
+    explicit Analyser(Analysis& analysis)
+        : analysis_(analysis),
+          schedule_(analysis.scope, analysis.definitions.locations.size(), analysis.timeline.has_value()),
+          counter_(analysis.definitions, analysis.scope, analysis.profile, analysis.waits,
+                   analysis.timeline ? &*analysis.timeline : nullptr),
+          messages_(analysis, counter_),
+          collectives_(analysis.definitions, schedule_, counter_),
+          rma_(analysis.definitions, counter_),
+          context_{analysis, schedule_, counter_, analysis.definitions.windows.empty() ? nullptr : &rma_} {
+        threads_.reserve(analysis.definitions.locations.size());
+        analysis.definitions.locations.for_each([&](LocationId id, const Location&) { threads_.add({context_, id}); });
+    }
+
+    void add(LocationId location, const Event& event) {
+        Thread& thread = threads_[location];
+        thread.advance_to(event.time);
+        if (const auto* enter = std::get_if<event::Enter>(&event.body)) return thread.enter(*enter);
+        if (const auto* leave = std::get_if<event::Leave>(&event.body)) return thread.leave(*leave);
+        std::visit([&](const auto& body) { inside_call(thread, body); }, event.body);
+    }
+
+    void ended(LocationId location) {
+        threads_[location].end();
+        messages_.ended(location);
+        collectives_.ended(location);
+        rma_.ended(location);
+    }
+
+    void finish() {
+        messages_.finish();
+        collectives_.finish();
+        rma_.finish();
+        schedule_.finish();
+        LocationId last = LocationId::none;
+        threads_.for_each([&](LocationId location, const Thread& thread) {
+            Run& run = analysis_.runs.grow_to(location) = thread.run();
+            run.mpi += analysis_.waits.spun[location];
+            run.ideal_end = schedule_.ideal_end(location);
+            if (!run.has_events || !analysis_.includes(location)) return;
+            // A helper thread may well outlive MPI_Finalize.
+            const auto lateness = [&](LocationId id) {
+                return std::pair(analysis_.definitions.locations[id].thread == 0, threads_[id].run_end());
+            };
+            if (last == LocationId::none || lateness(location) > lateness(last)) last = location;
+        });
+        if (last != LocationId::none) analysis_.critical_path = schedule_.path_to_end(last);
+        if (analysis_.timeline) analysis_.timeline->finish();
+    }
+
+private:
+    using Object = Traffic::Object;
+
+    template <typename Body>
+    void inside_call(Thread& thread, const Body& body) {
+        constexpr bool for_messages = requires { messages_.add(thread.call(), Ticks{}, body); };
+        constexpr bool for_collectives = requires { collectives_.add(thread.call(), Ticks{}, body); };
+        constexpr bool for_rma = requires { rma_.add(thread.call(), Ticks{}, body); };
+        constexpr bool for_traffic = requires { this->count(thread, body); };
+        if constexpr (std::is_same_v<Body, event::Value>) {
+            if (thread.in_scope()) analysis_.steals.add(thread.location(), body);
+        } else if constexpr (for_messages || for_collectives || for_rma || for_traffic) {
+            thread.in_call([&] {
+                if constexpr (for_traffic) count(thread, body);
+                if constexpr (for_messages) messages_.add(thread.call(), thread.now(), body);
+                if constexpr (for_collectives) collectives_.add(thread.call(), thread.now(), body);
+                if constexpr (for_rma) rma_.add(thread.call(), thread.now(), body);
+            });
+        }
+    }
+
+    void count(Thread& thread, const event::Send& send) { thread.use(Object::comm, raw(send.comm), send.bytes, {}); }
+    void count(Thread& thread, const event::Receive& receive) {
+        thread.use(Object::comm, raw(receive.comm), {}, receive.bytes);
+    }
+    void count(Thread& thread, const event::CollectiveEnd& end) {
+        thread.use(Object::comm, raw(end.comm), end.sent, end.received);
+    }
+    void count(Thread& thread, const event::Probe& probe) { thread.use(Object::comm, raw(probe.comm), {}, {}); }
+    void count(Thread& thread, const event::RmaTransfer& transfer) {
+        thread.use(Object::window, raw(transfer.window), transfer.sent, transfer.received);
+        const Definitions& definitions = analysis_.definitions;
+        if (!thread.in_scope() || !definitions.windows.contains(transfer.window)) return;
+        const WorldRank origin = analysis_.rank(thread.location());
+        const WorldRank target =
+            definitions.world_rank(definitions.windows[transfer.window].comm, origin, transfer.target);
+        analysis_.traffic.add_one_sided(origin, target, transfer.sent + transfer.received);
+    }
+    void count(Thread& thread, const event::IoBegin& begin) {
+        thread.use(Object::file, raw(begin.file), {}, {});
+        is_write_[io_key(thread, begin.file, begin.id)] = begin.write;
+    }
+    void count(Thread& thread, const event::IoComplete& complete) {
+        const auto begun = is_write_.find(io_key(thread, complete.file, complete.id));
+        if (begun == is_write_.end()) return;
+        const Bytes written = begun->second ? complete.bytes : Bytes{};
+        thread.use(Object::file, raw(complete.file), written, complete.bytes - written);
+        is_write_.erase(begun);
+    }
+    template <typename Body>
+    auto count(Thread& thread, const Body& body) -> decltype(void(body.window)) {
+        thread.use(Object::window, raw(body.window), {}, {});
+    }
+    template <typename Body>
+    auto count(Thread& thread, const Body& body) -> decltype(void(body.file)) {
+        thread.use(Object::file, raw(body.file), {}, {});
+    }
+
+    WordPair io_key(const Thread& thread, FileId file, uint64_t id) const {
+        return {WordPair::word(analysis_.rank(thread.location()), file), id};
+    }
+
+    Analysis& analysis_;
+    Schedule schedule_;
+    WaitCounter counter_;
+    MessageWaits messages_;
+    CollectiveWaits collectives_;
+    RmaWaits rma_;
+    Thread::Context context_;
+    Table<LocationId, Thread> threads_;
+    WordPairMap<bool> is_write_;
+};
+
+}  // namespace
+
+std::unique_ptr<Analysis> analyse(Trace& trace, const Scope& scope, Drawing drawing) {
+    auto analysis = std::make_unique<Analysis>(trace.definitions(), scope);
+    if (drawing == Drawing::yes) analysis->timeline.emplace(trace.definitions(), scope);
+    Analyser analyser(*analysis);
+    Progress progress("Analysing", trace.definitions());
+    OrderedEvents(trace).for_each(
+        [&](LocationId location, const Event& event) {
+            progress.step();
+            analyser.add(location, event);
+        },
+        [&](LocationId location) { analyser.ended(location); });
+    analyser.finish();
+    analysis->events = progress.done();
+    return analysis;
+}
+
+}  // namespace commtrail::analysis

@@ -1,0 +1,65 @@
+// Reads a trace once, and gives all that a report is made from.
+#pragma once
+
+#include <optional>
+
+#include "output/trace.hpp"
+#include "tools/analysis/steals.hpp"
+#include "tools/analysis/traffic.hpp"
+#include "tools/analysis/waits.hpp"
+
+namespace commtrail::analysis {
+
+/// The life of a location from the end of MPI_Init to the start of MPI_Finalize, or else from its first to its last
+/// event, within the scope.
+struct Run {
+    Ticks begin{};
+    Ticks end{};
+    Ticks mpi{};
+    Ticks ideal_end{};  ///< On a network that takes no time.
+    bool has_events = false;
+
+    Ticks length() const { return end - begin; }
+    Ticks computation() const { return length() - std::min(mpi, length()); }
+};
+
+struct UnfinishedCall : Stretch {
+    PlaceId place = PlaceId::none;
+};
+
+/// Where the two sides of a trace do not fit together.
+struct Mismatches {
+    uint64_t sends_alone = 0;
+    uint64_t receives_alone = 0;
+    uint64_t received_early = 0;
+};
+
+/// Refers to the trace's definitions.
+struct Analysis {
+    Analysis(const Definitions& defined, Scope narrowed)
+        : definitions(defined), scope(std::move(narrowed)), profile(defined), traffic(defined), steals(defined) {}
+    Analysis(const Analysis&) = delete;
+    Analysis& operator=(const Analysis&) = delete;
+
+    const Definitions& definitions;
+    Scope scope;
+    Profile profile;
+    Traffic traffic;
+    Steals steals;
+    Waits waits;
+    Table<LocationId, Run> runs;
+    PathSummary critical_path;
+    std::vector<UnfinishedCall> unfinished;
+    Mismatches mismatches;
+    uint64_t events = 0;
+    std::optional<TimelineRecorder> timeline;
+
+    WorldRank rank(LocationId location) const { return definitions.locations[location].rank; }
+    bool includes(LocationId location) const { return scope.includes(rank(location)); }
+};
+
+enum class Drawing : bool { no, yes };
+
+std::unique_ptr<Analysis> analyse(Trace& trace, const Scope& scope = {}, Drawing drawing = Drawing::no);
+
+}  // namespace commtrail::analysis

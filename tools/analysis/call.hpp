@@ -1,0 +1,85 @@
+// One MPI call and the calls that it depends on. It lives while a message, a collective or a later call needs it.
+#pragma once
+
+#include "tools/analysis/critical_path.hpp"
+
+namespace commtrail::analysis {
+
+enum class WaitKind : uint8_t { late_sender, late_receiver, collective, rma, init_finalize };
+inline constexpr size_t wait_kinds = 5;
+
+/// The borders of user regions are calls too, of no length. One without a location stands for all its inputs.
+struct Call : Pooled<Call> {
+    struct Cause {
+        Shared<Call> call;
+        WaitKind kind = WaitKind::late_sender;
+    };
+
+    LocationId location = LocationId::none;
+    RowId row = RowId::none;
+    Kind kind = Kind::user;
+    bool closed = false;
+    bool ends_run = false;   ///< Of its location: MPI_Finalize, or the last event.
+    int32_t unanswered = 0;  ///< Its messages and collectives whose other side is not known yet.
+    Ticks enter{};
+    Ticks leave{};            ///< The latest of times while it is open.
+    Ticks waiting_since{};    ///< Earlier than `enter` if a tight loop of polls leads to this call.
+    float idle_share = 0;     ///< Of that loop: the part that lies between the polls.
+    Ticks spun{};             ///< The time between those polls that proved to be waiting.
+    Usage* object = nullptr;  ///< Of its first communicator, window or file.
+    Cause needed;             ///< The latest call without which MPI's rules forbid this one to return.
+    Cause awaited;            ///< The latest call that MPI was free to wait for, and that began before this returned.
+
+    // The schedule's part.
+    enum class Stage : uint8_t { queued, started, finishing, finished };
+    Stage stage = Stage::queued;
+    Call* next = nullptr;  ///< On its location.
+    Ticks ideal_enter{};
+    Ticks ideal_inputs{};              ///< The latest ideal entry of the calls that it depends on, but for `inputs`.
+    std::vector<Shared<Call>> inputs;  ///< Those whose ideal entry is not known yet.
+    Path path;                         ///< Up to `enter`.
+
+    bool answered() const { return closed && unanswered == 0; }
+
+    void depend_on(const Shared<Call>& other) {
+        if (other->stage != Stage::queued) {
+            ideal_inputs = std::max(ideal_inputs, other->ideal_enter);
+        } else if (stage != Stage::finished) {
+            inputs.push_back(other);
+        }
+    }
+    /// Makes `other` the cause if it is the latest so far, and late at all.
+    void blame(Cause& cause, const Shared<Call>& other, WaitKind wait) const {
+        if (other->enter > (cause.call ? cause.call->enter : waiting_since)) cause = {other, wait};
+    }
+    void need(const Shared<Call>& other, WaitKind wait) {
+        depend_on(other);
+        blame(needed, other, wait);
+    }
+    void await(const Shared<Call>& other, WaitKind wait) {
+        depend_on(other);
+        blame(awaited, other, wait);
+    }
+    /// Calls may be each other's causes, and would then never be dropped.
+    void forget_causes() {
+        needed.call = {};
+        awaited.call = {};
+    }
+
+    Shared<Call> clear() {
+        forget_causes();
+        inputs.clear();
+        path = {};
+        location = LocationId::none;
+        closed = ends_run = false;
+        unanswered = 0;
+        spun = ideal_inputs = {};
+        object = nullptr;
+        stage = Stage::queued;
+        next = nullptr;
+        return {};
+    }
+};
+using CallRef = Shared<Call>;
+
+}  // namespace commtrail::analysis

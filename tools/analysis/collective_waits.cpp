@@ -1,0 +1,103 @@
+#include "tools/analysis/collective_waits.hpp"
+
+namespace commtrail::analysis {
+namespace {
+
+enum class Needs : uint8_t { nobody, root, all };
+
+/// Whose data a member cannot return without. With empty or uneven blocks it may need nobody's.
+Needs needs(const event::CollectiveEnd& end, bool is_root) {
+    if (end.neighbourhood) return Needs::nobody;
+    if (end.operation == Operation::barrier) return Needs::all;
+    if (end.received == Bytes{}) return Needs::nobody;
+    switch (end.operation) {
+        case Operation::allgather:
+        case Operation::allreduce:
+        case Operation::alltoall:
+        case Operation::reduce_scatter:
+        case Operation::reduce_scatter_block: return Needs::all;
+        case Operation::gather:
+        case Operation::reduce: return is_root ? Needs::all : Needs::nobody;
+        case Operation::bcast:
+        case Operation::scatter:
+        case Operation::scatterv: return is_root ? Needs::nobody : Needs::root;
+        default: return Needs::nobody;
+    }
+}
+
+}  // namespace
+
+void CollectiveWaits::add(const CallRef& call, Ticks time, const event::CollectiveBegin& begin) {
+    matcher_.add(call->location, time, begin, call);
+}
+
+void CollectiveWaits::add(const CallRef& call, Ticks time, const event::CollectiveEnd& end) {
+    ++call->unanswered;
+    matcher_.add(call->location, time, end, call);
+}
+
+void CollectiveWaits::add(const CallRef& call, Ticks time, const event::RmaCollectiveBegin& begin) {
+    matcher_.add(call->location, time, begin, call);
+}
+
+void CollectiveWaits::add(const CallRef& call, Ticks time, const event::RmaCollectiveEnd& end) {
+    ++call->unanswered;
+    matcher_.add(call->location, time, end, call);
+}
+
+const CollectiveWaits::Member* CollectiveWaits::root_of(const Collective<CallRef>& collective) const {
+    const Member& any = collective.members.front();
+    if (any.what.root == Rank::none) return nullptr;
+    const WorldRank root = definitions_.world_rank(collective.comm, any.rank, any.what.root);
+    for (const Member& member : collective.members) {
+        if (member.rank == root || member.what.root == Rank::root_self) return &member;
+    }
+    return nullptr;
+}
+
+/// The last member to arrive before this one left. Clocks may disagree by a small part of a long wait.
+const CallRef& CollectiveWaits::last_arrival_for(const Member& member, const Collective<CallRef>& collective) {
+    constexpr uint64_t parts = 128;
+    if (arrivals_.empty()) {
+        for (const Member& each : collective.members) arrivals_.push_back(&each.began.note);
+        std::sort(arrivals_.begin(), arrivals_.end(), [](auto* a, auto* b) { return (*a)->enter < (*b)->enter; });
+    }
+    const Ticks left = member.ended.time;
+    const Ticks horizon = left + Ticks{(left - member.ended.note->enter).value / parts};
+    const auto later = std::partition_point(arrivals_.begin() + 1, arrivals_.end(),
+                                            [&](const CallRef* call) { return (*call)->enter <= horizon; });
+    return **(later - 1);
+}
+
+void CollectiveWaits::grouped(const Collective<CallRef>& collective) {
+    const bool on_window = collective.window != WindowId::none;
+    const WaitKind kind = on_window ? WaitKind::rma : WaitKind::collective;
+    const bool one_group =
+        definitions_.comms.contains(collective.comm) && !definitions_.comms[collective.comm].is_inter();
+    const Member* root = root_of(collective);
+    const CallRef all = schedule_.join();
+    const CallRef* last = &collective.members.front().began.note;
+    for (const Member& member : collective.members) {
+        all->depend_on(member.began.note);
+        if (member.began.note->enter > (*last)->enter) last = &member.began.note;
+    }
+    arrivals_.clear();
+
+    for (const Member& member : collective.members) {
+        Call& call = *member.ended.note;
+        const Needs needed = needs(member.what, &member == root);
+        const bool outlasts_all = (*last)->enter <= member.ended.time;
+        // A fence need not synchronise, and a group of an intercommunicator needs only the other.
+        if (needed == Needs::all && (outlasts_all || (one_group && !on_window))) {
+            call.depend_on(all);
+            call.blame(call.needed, *last, kind);
+        } else {
+            if (needed == Needs::root && root != nullptr) call.need(root->began.note, kind);
+            const CallRef& latest = outlasts_all ? *last : last_arrival_for(member, collective);
+            if (latest->enter > call.waiting_since) call.await(latest, kind);
+        }
+        counter_.answer(call);
+    }
+}
+
+}  // namespace commtrail::analysis

@@ -1,0 +1,37 @@
+// Waiting in collectives, fences among them, for members that arrive later.
+#pragma once
+
+#include "output/matching.hpp"
+#include "tools/analysis/schedule.hpp"
+#include "tools/analysis/waits.hpp"
+
+namespace commtrail::analysis {
+
+class CollectiveWaits final : public CollectiveSink<CallRef> {
+public:
+    CollectiveWaits(const Definitions& definitions, Schedule& schedule, WaitCounter& counter)
+        : definitions_(definitions), schedule_(schedule), counter_(counter), matcher_(definitions, *this) {}
+
+    void add(const CallRef& call, Ticks time, const event::CollectiveBegin& begin);
+    void add(const CallRef& call, Ticks time, const event::CollectiveEnd& end);
+    void add(const CallRef& call, Ticks time, const event::RmaCollectiveBegin& begin);
+    void add(const CallRef& call, Ticks time, const event::RmaCollectiveEnd& end);
+    void ended(LocationId location) { matcher_.ended(location); }
+    void finish() { matcher_.finish(); }
+
+    void grouped(const Collective<CallRef>& collective) override;
+
+private:
+    using Member = Collective<CallRef>::Member;
+
+    const Member* root_of(const Collective<CallRef>& collective) const;
+    const CallRef& last_arrival_for(const Member& member, const Collective<CallRef>& collective);
+
+    const Definitions& definitions_;
+    Schedule& schedule_;
+    WaitCounter& counter_;
+    CollectiveMatcher<CallRef> matcher_;
+    std::vector<const CallRef*> arrivals_;  ///< Of the current collective, in time order; filled when first needed.
+};
+
+}  // namespace commtrail::analysis

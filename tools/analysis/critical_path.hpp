@@ -1,0 +1,78 @@
+// The longest chain of work that leads to each point of a run, kept while the trace is read forwards.
+//
+// A location's path is its own past, until it waits for another: then it takes over that one's path. Paths share
+// their beginnings and so form a tree. Branches that nobody holds are dropped and long stems are summed up, so the
+// tree grows with what is in flight and not with the trace.
+#pragma once
+
+#include <memory>
+
+#include "tools/analysis/pool.hpp"
+#include "tools/analysis/profile.hpp"
+
+namespace commtrail::analysis {
+
+/// What lies on a path.
+struct PathSummary {
+    struct Times {
+        Ticks before{};  ///< The computation that leads to the row's place.
+        Ticks inside{};  ///< In its MPI call.
+    };
+    tsl::robin_map<RowId, Times> rows;
+    std::vector<Stretch> course;
+    Ticks grain{};  ///< Stretches shorter than this are merged with the next.
+
+    void follow(const Stretch& stretch, size_t most_stretches);
+};
+
+/// The end of one call, and the computation up to the next. Times are clamped to the scope.
+struct Leg {
+    LocationId location = LocationId::none;
+    RowId call = RowId::none;
+    RowId next_call = RowId::none;
+    Ticks begin{};
+    Ticks call_end{};
+    Ticks end{};
+};
+
+struct Step : Pooled<Step> {
+    Shared<Step> before;
+    Leg leg;
+    bool inside_stem = false;
+    std::unique_ptr<PathSummary> earlier;  ///< What lies between `before` and `leg`.
+
+    Shared<Step> clear() {
+        earlier.reset();
+        return std::move(before);
+    }
+};
+using Path = Shared<Step>;
+
+class PathTree {
+public:
+    /// With `most_stretches` 0, no course is kept.
+    explicit PathTree(size_t most_stretches) : most_stretches_(most_stretches) {}
+
+    Path extend(Path path, const Leg& leg) {
+        if (steps_.in_use() > crowded_) [[unlikely]]
+            sum_up_stems();
+        Path step = steps_.make();
+        step->before = std::move(path);
+        step->leg = leg;
+        return step;
+    }
+    PathSummary summary(const Path& path) const;
+
+private:
+    static constexpr size_t fits_cache = 4096;
+
+    void sum_up_stems();
+    void append(PathSummary& summary, const PathSummary& later) const;
+    void append(PathSummary& summary, const Leg& leg) const;
+
+    Pool<Step> steps_;
+    size_t crowded_ = fits_cache;
+    size_t most_stretches_;
+};
+
+}  // namespace commtrail::analysis

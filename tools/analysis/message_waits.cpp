@@ -1,0 +1,105 @@
+#include "tools/analysis/message_waits.hpp"
+
+namespace commtrail::analysis {
+
+void MessageWaits::add(const CallRef& call, Ticks time, const event::Send& send) {
+    if (send.request == RequestId::none) ++call->unanswered;
+    matcher_.add(call->location, time, send, call);
+}
+
+void MessageWaits::add(const CallRef& call, Ticks time, const event::SendComplete& complete) {
+    // The call is still open, so an answer that comes first does no harm.
+    if (matcher_.add(call->location, time, complete, call)) ++call->unanswered;
+}
+
+void MessageWaits::add(const CallRef& call, Ticks time, const event::ReceivePost& post) {
+    if (call->kind == Kind::matched_probe) ++call->unanswered;
+    matcher_.add(call->location, time, post, call);
+}
+
+void MessageWaits::add(const CallRef& call, Ticks time, const event::Receive& receive) {
+    ++call->unanswered;
+    matcher_.add(call->location, time, receive, call);
+}
+
+void MessageWaits::add(const CallRef& call, Ticks time, const event::Probe& probe) {
+    if (call->kind == Kind::matched_probe) return;  // Its ReceivePost takes the message.
+    ++call->unanswered;
+    matcher_.add(call->location, time, probe, call);
+}
+
+void MessageWaits::add(const CallRef& call, Ticks time, const event::RequestCancelled& cancel) {
+    matcher_.add(call->location, time, cancel, call);
+}
+
+bool MessageWaits::in_scope(const Message<CallRef>& message, Ticks time) const {
+    const Scope& scope = analysis_.scope;
+    return scope.contains(time) && (scope.includes(message.from) || scope.includes(message.to));
+}
+
+void MessageWaits::answer_matched_probe(const Message<CallRef>& message) {
+    const CallRef& probe = message.posted.note;
+    if (!probe || probe->kind != Kind::matched_probe || probe->unanswered == 0) return;
+    if (message.sent.happened()) probe->need(message.sent.note, WaitKind::late_sender);
+    counter_.answer(*probe);
+}
+
+void MessageWaits::matched(const Message<CallRef>& message) {
+    Call& receive = *message.received.note;
+    if (in_scope(message, message.sent.time)) {
+        analysis_.traffic.add_message(message.from, message.to, message.bytes_sent);
+        analysis_.mismatches.received_early += message.received.time < message.sent.time;
+    }
+    if (analysis_.timeline) {
+        const Ticks waited = std::max(message.sent.time, receive.waiting_since) - receive.waiting_since;
+        analysis_.timeline->add_message(
+            {message.sent.location, receive.location, message.sent.time, message.received.time, waited});
+    }
+    receive.need(message.sent.note, WaitKind::late_sender);
+    counter_.answer(receive);
+    answer_matched_probe(message);
+}
+
+void MessageWaits::settled(const Message<CallRef>& message) {
+    Call& send = *message.send_completed.note;
+    if (message.received.happened()) {
+        const CallRef& post = message.posted.note;
+        const bool synchronous =
+            message.mode == SendMode::synchronous || message.sent.note->kind == Kind::synchronous_send;
+        const auto during_send = [&](Ticks time) { return time > send.waiting_since && time < send.leave; };
+        if (synchronous || during_send(post->enter)) send.await(post, WaitKind::late_receiver);
+
+        // A large message often moves only once its receiver is back in MPI. The sign is that it then ends soon.
+        const CallRef& wait = message.received.note;
+        const Ticks ready = std::max(post->enter, send.waiting_since);
+        if (wait->enter > ready && during_send(wait->enter) &&
+            (std::min(send.leave, message.received.time) - wait->enter) * 4 < wait->enter - ready) {
+            send.await(wait, WaitKind::late_receiver);
+        }
+    }
+    counter_.answer(send);
+}
+
+void MessageWaits::unmatched(const Message<CallRef>& message) {
+    if (!message.sent.happened()) {
+        analysis_.mismatches.receives_alone += in_scope(message, message.received.time);
+        counter_.answer(*message.received.note);
+        answer_matched_probe(message);
+    } else if (in_scope(message, message.sent.time)) {
+        ++analysis_.mismatches.sends_alone;
+        analysis_.traffic.add_message(message.from, message.to, message.bytes_sent);
+    }
+}
+
+void MessageWaits::cancelled(const Message<CallRef>& message) { answer_matched_probe(message); }
+
+void MessageWaits::unfinished(const Message<CallRef>& message) {
+    if (!message.sent.happened()) answer_matched_probe(message);
+}
+
+void MessageWaits::probed(const Moment<CallRef>& probe, const Moment<CallRef>& sent) {
+    if (sent.happened()) probe.note->need(sent.note, WaitKind::late_sender);
+    counter_.answer(*probe.note);
+}
+
+}  // namespace commtrail::analysis

@@ -1,0 +1,64 @@
+// Waiting in one-sided communication: for a late post or complete, for a lock, and for a target that is not in MPI.
+#pragma once
+
+#include "output/matching.hpp"
+#include "tools/analysis/waits.hpp"
+
+namespace commtrail::analysis {
+
+class RmaWaits final : public MessageSink<CallRef> {
+public:
+    RmaWaits(const Definitions& definitions, WaitCounter& counter);
+
+    /// Each MPI call of a trace with windows comes here. `since` is when its location left the one before.
+    void entered(const CallRef& call, Ticks since);
+    void left(Call& call);
+
+    void add(const CallRef& call, Ticks time, const event::RmaGroupSync& sync);
+    void add(const CallRef& call, Ticks time, const event::RmaLock& lock);
+    void add(const CallRef& call, Ticks time, const event::RmaUnlock& unlock);
+    void add(const CallRef& call, Ticks time, const event::RmaSync& sync);
+    void add(const CallRef& call, Ticks time, const event::RmaTransfer& transfer);
+    void ended(LocationId location) { signals_.ended(location); }
+    void finish() { signals_.finish(); }
+
+    void matched(const Message<CallRef>& signal) override;
+    void unmatched(const Message<CallRef>& signal) override;
+
+private:
+    struct Holder {
+        LocationId location;
+        bool exclusive;
+    };
+    struct Lock {
+        std::vector<Holder> holders;  ///< And those who have asked for it, the first first.
+        CallRef release;              ///< The last of any kind.
+        CallRef exclusive_release;
+    };
+    struct Thread {
+        CallRef current;
+        WindowId window = WindowId::none;  ///< Of the current call.
+        Rank target = Rank::none;
+        bool exclusive = false;  ///< The last lock that it asked for.
+    };
+    /// The longest recent time in which a process was not in MPI.
+    struct Absence {
+        Ticks begin{};
+        CallRef ended_by;
+    };
+
+    Lock& lock_on(WindowId window, Rank target) { return locks_[{raw(window), WordPair::word(0, target)}]; }
+    void aim(const CallRef& call, WindowId window, Rank target);
+    bool let_go(Lock& lock, LocationId location) const;
+    void await_holders(Call& call, const Lock& lock, bool exclusive) const;
+    void await_target(Call& call, const Thread& thread) const;
+
+    const Definitions& definitions_;
+    WaitCounter& counter_;
+    MessageMatcher<CallRef> signals_;  ///< Posts and completes pair up as messages do.
+    WordPairMap<Lock> locks_;
+    Table<LocationId, Thread> threads_;
+    Table<WorldRank, Absence> absences_;
+};
+
+}  // namespace commtrail::analysis

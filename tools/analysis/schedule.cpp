@@ -1,0 +1,138 @@
+#include "tools/analysis/schedule.hpp"
+
+namespace commtrail::analysis {
+namespace {
+
+/// Ranks that never meet each keep a course of their own.
+size_t stretches_per_course(size_t locations) { return std::clamp<size_t>((1U << 20) / (locations + 1), 256, 16384); }
+
+}  // namespace
+
+Schedule::Schedule(const Scope& scope, size_t locations, bool keep_course)
+    : scope_(scope),
+      paths_(keep_course ? stretches_per_course(locations) : 0),
+      lanes_(locations),
+      longest_backlog_(std::max<size_t>(1U << 17, 48 * locations)) {}
+
+CallRef Schedule::open(LocationId location, RowId row, Kind kind, Ticks enter) {
+    CallRef call = calls_.make();
+    call->location = location;
+    call->row = row;
+    call->kind = kind;
+    call->enter = call->waiting_since = enter;
+    call->leave = {UINT64_MAX};
+    Lane& lane = lanes_[raw(location)];
+    if (lane.first == nullptr) {
+        lane.first = &*call;
+        start(*call, lane);
+    } else {
+        lane.last->next = &*call;
+    }
+    lane.last = &*call;
+    return call;
+}
+
+void Schedule::end_run(Call& call) {
+    call.ends_run = true;
+    if (call.stage == Call::Stage::queued) return;
+    lanes_[raw(call.location)].ideal_end = call.ideal_enter;
+    lanes_[raw(call.location)].path_to_end = call.path;
+}
+
+void Schedule::start(Call& call, Lane& lane) {
+    const Ticks enter = scope_.clamp(call.enter);
+    if (!std::exchange(lane.begun, true)) lane.ideal = lane.leg.begin = lane.leg.call_end = enter;
+    lane.leg.location = call.location;
+    lane.leg.next_call = call.row;
+    lane.leg.end = enter;
+    call.ideal_enter = lane.ideal + (enter - lane.leg.call_end);
+    call.path = paths_.extend(std::move(lane.path), lane.leg);
+    call.stage = Call::Stage::started;
+    if (call.ends_run) end_run(call);
+}
+
+void Schedule::close(CallRef call) {
+    if (closed_.empty() && try_to_finish(*call, 0)) return;
+    closed_.push_back(std::move(call));
+    drain(longest_backlog_);
+}
+
+void Schedule::finish() { drain(0); }
+
+/// Beyond `backlog` the oldest call goes on with the causes that it has, or a message that nobody receives would keep
+/// all later calls in memory.
+void Schedule::drain(size_t backlog) {
+    for (; !closed_.empty(); closed_.pop_front()) {
+        forcing_ = closed_.size() > backlog;
+        if (closed_.front()->stage != Call::Stage::finished && !try_to_finish(*closed_.front(), 0)) break;
+    }
+    forcing_ = false;
+}
+
+/// Starts `call`, which is behind only where times are equal or clocks disagree. False means: try again later.
+/// A circle of dependences, which only a flawed trace has, leaves the call queued.
+bool Schedule::catch_up(Call& call, size_t depth) {
+    constexpr size_t deepest = 8192;
+    if (call.stage != Call::Stage::queued || depth > deepest) return true;
+    if (call.location == LocationId::none) {
+        call.stage = Call::Stage::finishing;
+        const bool gathered = gather_inputs(call, depth);
+        call.ideal_enter = call.ideal_inputs;
+        call.stage = gathered ? Call::Stage::finished : Call::Stage::queued;
+        return gathered;
+    }
+    while (call.stage == Call::Stage::queued) {
+        Call& earlier = *lanes_[raw(call.location)].first;
+        if (earlier.stage == Call::Stage::finishing) return true;
+        if (!try_to_finish(earlier, depth)) return false;
+    }
+    return true;
+}
+
+bool Schedule::gather_inputs(Call& call, size_t depth) {
+    for (; !call.inputs.empty(); call.inputs.pop_back()) {
+        Call& input = *call.inputs.back();
+        if (!catch_up(input, depth + 1)) return false;
+        const bool known = input.stage == Call::Stage::finished ||
+                           (input.stage != Call::Stage::queued && input.location != LocationId::none);
+        if (known) call.ideal_inputs = std::max(call.ideal_inputs, input.ideal_enter);
+    }
+    return true;
+}
+
+bool Schedule::try_to_finish(Call& call, size_t depth) {
+    if (!call.answered() && !forcing_) return false;
+    call.stage = Call::Stage::finishing;
+    if (!gather_inputs(call, depth)) {
+        call.stage = Call::Stage::started;
+        return false;
+    }
+
+    Lane& lane = lanes_[raw(call.location)];
+    const Ticks leave = scope_.clamp(call.leave);
+    Ticks ideal = call.ideal_enter - std::min(call.spun, call.ideal_enter);
+    if (call.kind == Kind::io) ideal += scope_.overlap(call.enter, call.leave);  // The disks stay as they are.
+    lane.ideal = std::min(std::max(ideal, call.ideal_inputs), leave);
+
+    const Call* origin = &call;
+    for (const Call::Cause* cause : {&call.needed, &call.awaited}) {
+        if (!cause->call || cause->call->stage == Call::Stage::queued) continue;
+        if (origin == &call || cause->call->enter > origin->enter) origin = &*cause->call;
+    }
+    lane.path = origin->path;
+    lane.leg.call = call.row;
+    lane.leg.begin = std::min(scope_.clamp(origin->enter), leave);
+    lane.leg.call_end = leave;
+    if (call.kind == Kind::init) {
+        lane.path = {};
+        lane.ideal = lane.leg.begin = leave;
+    }
+
+    call.stage = Call::Stage::finished;
+    if (call.answered()) call.forget_causes();
+    lane.first = call.next;
+    if (lane.first != nullptr) start(*lane.first, lane);
+    return true;
+}
+
+}  // namespace commtrail::analysis

@@ -1,0 +1,55 @@
+// Goes through the calls in the order of cause and effect, a little behind the reading. That gives the critical path,
+// and the time at which each call would begin on a network that takes no time.
+#pragma once
+
+#include <deque>
+
+#include "tools/analysis/call.hpp"
+
+namespace commtrail::analysis {
+
+class Schedule {
+public:
+    Schedule(const Scope& scope, size_t locations, bool keep_course);
+
+    /// A call that comes next on its location.
+    CallRef open(LocationId location, RowId row, Kind kind, Ticks enter);
+    /// A stand-in for several calls, so that N members of a collective have N dependences and not N squared.
+    CallRef join() { return calls_.make(); }
+    /// Makes the entry of `call` the end of its location's run.
+    void end_run(Call& call);
+    void close(CallRef call);
+    /// Goes through the calls that are left.
+    void finish();
+
+    Ticks ideal_end(LocationId location) const { return lanes_[raw(location)].ideal_end; }
+    PathSummary path_to_end(LocationId location) const { return paths_.summary(lanes_[raw(location)].path_to_end); }
+
+private:
+    struct Lane {
+        Call* first = nullptr;  ///< The calls that have not finished.
+        Call* last = nullptr;
+        bool begun = false;
+        Ticks ideal{};  ///< When the last call finished.
+        Path path;
+        Leg leg;  ///< What follows `path`, so far.
+        Ticks ideal_end{};
+        Path path_to_end;
+    };
+
+    void start(Call& call, Lane& lane);
+    bool catch_up(Call& call, size_t depth);
+    bool gather_inputs(Call& call, size_t depth);
+    bool try_to_finish(Call& call, size_t depth);
+    void drain(size_t backlog);
+
+    Scope scope_;
+    PathTree paths_;
+    Pool<Call> calls_;
+    std::vector<Lane> lanes_;
+    std::deque<CallRef> closed_;  ///< In the order in which they returned.
+    size_t longest_backlog_;
+    bool forcing_ = false;
+};
+
+}  // namespace commtrail::analysis

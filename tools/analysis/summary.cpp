@@ -1,0 +1,119 @@
+#include "tools/analysis/summary.hpp"
+
+namespace commtrail::analysis {
+
+std::vector<RankSummary> summarise_ranks(const Analysis& analysis) {
+    Table<WorldRank, RankSummary> all;
+    analysis.definitions.locations.for_each([&](LocationId id, const Location& location) {
+        RankSummary& summary = all.grow_to(location.rank);
+        if (std::exchange(summary.rank, location.rank) == WorldRank::none) summary.run = analysis.runs[id];
+    });
+    for (const Row& row : analysis.profile.rows) {
+        const bool in_run = row.kind != Kind::user && row.kind != Kind::init && row.kind != Kind::finalize;
+        if (in_run) all[analysis.rank(row.location)].mpi += row;
+    }
+    for (const WaitCause& cause : analysis.waits.causes) {
+        for (const auto& [rank, time] : cause.culprits) all[rank].caused += time;
+    }
+    for (const auto& [row, times] : analysis.critical_path.rows) {
+        all[analysis.rank(analysis.profile.rows[row].location)].on_critical_path += times.before + times.inside;
+    }
+    std::vector<RankSummary> chosen;
+    std::copy_if(all.begin(), all.end(), std::back_inserter(chosen),
+                 [&](const RankSummary& summary) { return analysis.scope.includes(summary.rank); });
+    return chosen;
+}
+
+Efficiency efficiency_of(const std::vector<RankSummary>& ranks) {
+    Efficiency result;
+    Ticks begin{UINT64_MAX};
+    Ticks end;
+    Ticks ideal_end;
+    double computation = 0;
+    double running = 0;
+    for (const RankSummary& summary : ranks) {
+        const Run& run = summary.run;
+        if (!run.has_events) continue;
+        begin = std::min(begin, run.begin);
+        end = std::max(end, run.end);
+        ideal_end = std::max(ideal_end, run.ideal_end);
+        computation += static_cast<double>(run.computation().value);
+        if (running++ == 0 || run.computation() > result.most_computation) {
+            result.most_computation = run.computation();
+            result.busiest = summary.rank;
+        }
+    }
+    if (end <= begin) return result;
+    result.begin = begin;
+    result.run_time = end - begin;
+    result.ideal_run_time = std::clamp(std::max(ideal_end, begin) - begin, result.most_computation, result.run_time);
+    result.mean_computation = scaled(Ticks{1}, computation / running);
+    if (result.most_computation > Ticks{}) {
+        result.load_balance = computation / running / static_cast<double>(result.most_computation.value);
+    }
+    if (result.ideal_run_time > Ticks{}) result.serialisation = ratio(result.most_computation, result.ideal_run_time);
+    result.transfer = ratio(result.ideal_run_time, result.run_time);
+    return result;
+}
+
+void Spread::add(WorldRank rank, Ticks time) {
+    if (shares_.empty() || shares_.back().first != rank) shares_.emplace_back(rank, Ticks{});
+    shares_.back().second += time;
+}
+
+Spread::Extremes Spread::extremes(size_t ranks) const {
+    if (shares_.empty()) return {};
+    const auto by_time = [](const auto& a, const auto& b) { return a.second < b.second; };
+    const auto most = std::max_element(shares_.begin(), shares_.end(), by_time);
+    const Ticks least = std::min_element(shares_.begin(), shares_.end(), by_time)->second;
+    return {shares_.size() < ranks ? Ticks{} : least, most->second, most->first};
+}
+
+std::vector<RowGroup> group_rows(const Analysis& analysis, const std::function<uint64_t(const Row&)>& key) {
+    std::vector<const Row*> rows;
+    for (const Row& row : analysis.profile.rows) {
+        if (analysis.includes(row.location) && row.calls > 0 && key(row) != no_group) rows.push_back(&row);
+    }
+    std::stable_sort(rows.begin(), rows.end(), [](const Row* a, const Row* b) { return a->location < b->location; });
+
+    const auto cost = [](const Row& row) { return row.kind == Kind::user ? row.inclusive : row.time; };
+    std::vector<RowGroup> groups;
+    WordPairMap<size_t> known;
+    for (const Row* row : rows) {
+        const auto [place, is_new] = known.try_emplace({key(*row), 0}, groups.size());
+        RowGroup& group = is_new ? groups.emplace_back() : groups[place->second];
+        group += *row;
+        for (Ticks Row::*part : {&Row::computation, &Row::inclusive, &Row::mpi_inside, &Row::polling, &Row::spun}) {
+            group.*part += row->*part;
+        }
+        group.fruitless_polls += row->fruitless_polls;
+        group.spread.add(analysis.rank(row->location), cost(*row));
+        if (!is_new && row->longest <= group.longest) continue;
+        std::tie(group.location, group.place, group.kind, group.region, group.longest_begin, group.longest) =
+            std::tie(row->location, row->place, row->kind, row->region, row->longest_begin, row->longest);
+    }
+    std::stable_sort(groups.begin(), groups.end(), [&](const Row& a, const Row& b) { return cost(a) > cost(b); });
+    return groups;
+}
+
+std::vector<RowGroup> call_sites(const Analysis& analysis) {
+    return group_rows(analysis, [&](const Row& row) {
+        return row.kind == Kind::user ? no_group : raw(analysis.profile.places[row.place].call_site);
+    });
+}
+
+std::vector<RowGroup> user_regions(const Analysis& analysis) {
+    std::vector<RowGroup> regions =
+        group_rows(analysis, [](const Row& row) { return row.kind == Kind::user ? raw(row.region) : no_group; });
+    tsl::robin_map<RegionId, RowGroup*> by_id;
+    for (RowGroup& region : regions) by_id[region.region] = &region;
+    for (const Row& row : analysis.profile.rows) {
+        const auto enclosing = by_id.find(analysis.profile.places[row.place].enclosing);
+        if (row.kind == Kind::user || enclosing == by_id.end() || !analysis.includes(row.location)) continue;
+        enclosing->second->sent += row.sent;
+        enclosing->second->received += row.received;
+    }
+    return regions;
+}
+
+}  // namespace commtrail::analysis

@@ -1,0 +1,212 @@
+#include "tools/analysis/thread.hpp"
+
+#include "tools/analysis/rma_waits.hpp"
+
+namespace commtrail::analysis {
+
+RowId Thread::end_row() const {
+    return context_.analysis.profile.row(location_, RegionId::none, SiteId::none, region_);
+}
+
+void Thread::begin() {
+    run_.has_events = true;
+    run_.begin = scope().clamp(now_);
+    left_mpi_ = now_;
+    open_border(end_row());
+    close_call();
+}
+
+void Thread::end() {
+    if (!run_.has_events) return;
+    while (!frames_.empty()) leave({.unfinished = true});
+    if (!running_) return;
+    open_border(end_row());
+    end_run();
+    close_call();
+}
+
+void Thread::end_run() {
+    running_ = false;
+    run_end_ = now_;
+    run_.end = scope().clamp(now_);
+    context_.schedule.end_run(*call_);
+}
+
+void Thread::open_call(RowId id, Kind kind) {
+    if (polls_.unscheduled > Ticks{}) schedule_polls();
+    call_ = context_.schedule.open(location_, id, kind, now_);
+    eventful_ = false;
+}
+
+void Thread::open_border(RowId id) {
+    open_call(id, Kind::user);
+    polls_ = {};
+}
+
+void Thread::close_call() {
+    call_->leave = now_;
+    if (context_.rma != nullptr) context_.rma->left(*call_);
+    call_->closed = true;
+    if (call_->answered()) context_.counter.count(*call_);
+    context_.schedule.close(std::move(call_));
+}
+
+void Thread::enter(const event::Enter& enter) {
+    const RowId id = context_.analysis.profile.row(location_, enter.region, enter.site, region_);
+    const Kind kind = row(id).kind;
+    const bool owns_call = !call_ && kind != Kind::user && enter.polls == 0;
+    frames_.push_back({id, region_, now_, {}, mpi_, enter.polls, enter.busy, owns_call});
+    if (kind == Kind::user) {
+        region_ = row(id).region;
+        ++recursion_[region_];
+        if (call_) return;
+        open_border(id);
+        close_call();
+    } else if (owns_call) {
+        open_call(id, kind);
+        return_to_mpi(id);
+        if (kind == Kind::finalize && running_) end_run();
+        // A loop that does little but poll is waiting, if the call that ends it proves to have a late partner.
+        constexpr uint64_t tight = 3;
+        if (polls_.busy > Ticks{} && polls_.busy * tight >= now_ - polls_.begin) {
+            call_->waiting_since = polls_.begin;
+            call_->idle_share = static_cast<float>(1 - std::min(1.0, ratio(polls_.busy, now_ - polls_.begin)));
+        }
+    } else if (!call_) {
+        // The first of these polls may be what another rank's one-sided call has been waiting for.
+        if (context_.rma != nullptr && polls_.busy == Ticks{}) open_call(id, Kind::plain);
+        return_to_mpi(id);
+        if (call_) close_call();
+    }
+}
+
+void Thread::return_to_mpi(RowId id) {
+    if (running_ && row(id).kind != Kind::init) row(id).computation += scope().overlap(left_mpi_, now_);
+    if (context_.rma != nullptr && call_) context_.rma->entered(call_, left_mpi_);
+}
+
+void Thread::leave(const event::Leave& leave) {
+    if (frames_.empty()) return;
+    const Frame& frame = frames_.back();
+    Row& sums = row(frame.row);
+    Ticks time = scope().overlap(frame.enter, now_);
+    if (time > sums.longest) {
+        sums.longest = time;
+        sums.longest_begin = scope().clamp(frame.enter);
+    }
+    if (frame.polls > 0) {
+        time = leave_polls(frame, time);
+    } else {
+        sums.calls += scope().touches(frame.enter, now_);
+    }
+    sums.time += time - std::min(frame.inside, time);
+    if (sums.kind == Kind::user) {
+        leave_region(frame, time);
+    } else if (frame.owns_call) {
+        leave_call(frame, time, leave.unfinished);
+    }
+    frames_.pop_back();
+    if (!frames_.empty()) frames_.back().inside += time;
+}
+
+void Thread::leave_region(const Frame& frame, Ticks time) {
+    Row& sums = row(frame.row);
+    if (--recursion_[region_] == 0) {
+        sums.inclusive += time;
+        sums.mpi_inside += mpi_ - frame.mpi_before;
+    }
+    if (auto& timeline = context_.analysis.timeline) {
+        timeline->add_region({location_, frame.enter, now_}, sums.place, static_cast<uint32_t>(frames_.size() - 1));
+    }
+    if (!call_) {
+        open_border(end_row());
+        close_call();
+    }
+    region_ = frame.enclosing;
+}
+
+void Thread::leave_call(const Frame& frame, Ticks time, bool unfinished) {
+    const Kind kind = call_->kind;
+    const bool counts = scope().touches(frame.enter, now_);
+    mpi_ += time;
+    left_mpi_ = now_;
+    if (running_) run_.mpi += time;
+    if (running_ && kind == Kind::init) run_ = {.begin = scope().clamp(now_), .has_events = true};
+    if (call_->object != nullptr && counts) {
+        ++call_->object->calls;
+        call_->object->time += time;
+    }
+    if (unfinished && counts && chosen_) {
+        context_.analysis.unfinished.push_back(
+            {{location_, scope().clamp(frame.enter), scope().clamp(now_)}, row(frame.row).place});
+    }
+
+    // Other tracers record each poll as a call in which nothing happens, and do not tell whether a probe succeeds.
+    const auto fruitless = [&](Ticks busy) {
+        row(frame.row).fruitless_polls += counts;
+        row(frame.row).polling += busy;
+    };
+    if (!eventful_ && (kind == Kind::test || kind == Kind::immediate_probe)) {
+        if (kind == Kind::test || polls_.unsure == frame.row) fruitless(kind == Kind::test ? time : polls_.unsure_time);
+        polls_.unsure = frame.row;
+        polls_.unsure_time = time;
+        add_polls(frame.enter, now_ - frame.enter);
+    } else if (polls_.busy > Ticks{}) {
+        polls_ = {};
+    }
+    close_call();
+}
+
+/// Returns the time in MPI. Polls are taken to be spread evenly over their record.
+Ticks Thread::leave_polls(const Frame& frame, Ticks time) {
+    const double share = now_ == frame.enter ? scope().contains(now_) : ratio(time, now_ - frame.enter);
+    const uint64_t polls = scaled(Ticks{frame.polls}, share).value;
+    const Ticks busy = scaled(frame.busy, share);
+    Row& sums = row(frame.row);
+    sums.calls += polls;
+    sums.fruitless_polls += polls;
+    sums.polling += busy;
+    if (call_) return busy;
+    mpi_ += busy;
+    polls_.owed += busy;
+    const Ticks paid = std::min(polls_.owed, time);
+    polls_.owed = polls_.owed - paid;
+    sums.computation += time - paid;
+    left_mpi_ = now_;
+    if (running_) run_.mpi += busy;
+    if (polls_.unscheduled == Ticks{}) polls_.unscheduled_begin = frame.enter;
+    add_polls(frame.enter, frame.busy);
+    polls_.unscheduled += frame.busy;
+    polls_.row = frame.row;
+    return busy;
+}
+
+void Thread::add_polls(Ticks begin, Ticks busy) {
+    if (polls_.busy == Ticks{}) polls_.begin = begin;
+    polls_.busy += busy;
+    polls_.end = now_;
+}
+
+/// One call at the end of the polls stands for all their time in MPI.
+void Thread::schedule_polls() {
+    const Ticks busy = std::min(std::exchange(polls_.unscheduled, {}), polls_.end - polls_.unscheduled_begin);
+    CallRef polls = context_.schedule.open(location_, polls_.row, Kind::plain, polls_.end - busy);
+    polls->leave = polls_.end;
+    polls->closed = true;
+    context_.counter.count(*polls);
+    context_.schedule.close(std::move(polls));
+}
+
+void Thread::use(Traffic::Object object, uint32_t id, Bytes sent, Bytes received) {
+    if (!chosen_ || call_->kind == Kind::init || call_->kind == Kind::finalize) return;
+    Usage& usage = context_.analysis.traffic.usage(location_, object, id);
+    if (call_->object == nullptr) call_->object = &usage;
+    if (!scope().contains(now_)) return;
+    usage.sent += sent;
+    usage.received += received;
+    if (frames_.empty()) return;
+    row(frames_.back().row).sent += sent;
+    row(frames_.back().row).received += received;
+}
+
+}  // namespace commtrail::analysis

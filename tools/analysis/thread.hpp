@@ -1,0 +1,112 @@
+// One location on its way through the trace: its open regions, its current call, and its polls.
+#pragma once
+
+#include "tools/analysis/analysis.hpp"
+#include "tools/analysis/schedule.hpp"
+
+namespace commtrail::analysis {
+
+class RmaWaits;
+
+/// Only the outermost MPI call is a Call. What callbacks do inside it has rows of its own, but waits as that call.
+class Thread {
+public:
+    struct Context {
+        Analysis& analysis;
+        Schedule& schedule;
+        WaitCounter& counter;
+        RmaWaits* rma;  ///< Null if the trace has no window.
+    };
+
+    Thread(const Context& context, LocationId location)
+        : context_(context), location_(location), chosen_(context.analysis.includes(location)) {}
+
+    void advance_to(Ticks time) {
+        now_ = std::max(now_, time);
+        if (!run_.has_events) [[unlikely]]
+            begin();
+    }
+    void enter(const event::Enter& enter);
+    void leave(const event::Leave& leave);
+    void end();
+
+    /// Runs `act` with a current call. Some tracers write messages outside any.
+    template <typename Act>
+    void in_call(Act&& act) {
+        const bool outside = !call_;
+        if (outside) [[unlikely]]
+            open_border(end_row());
+        eventful_ = true;
+        act();
+        if (outside) [[unlikely]]
+            close_call();
+    }
+    /// The current call works on that communicator, window or file. Its time goes to the first one that it names.
+    void use(Traffic::Object object, uint32_t id, Bytes sent, Bytes received);
+
+    LocationId location() const { return location_; }
+    Ticks now() const { return now_; }
+    bool in_scope() const { return chosen_ && scope().contains(now_); }
+    const CallRef& call() const { return call_; }
+    const Run& run() const { return run_; }
+    /// Whatever the scope.
+    Ticks run_end() const { return run_end_; }
+
+private:
+    struct Frame {
+        RowId row;
+        RegionId enclosing;
+        Ticks enter;
+        Ticks inside;      ///< The time in what it encloses.
+        Ticks mpi_before;  ///< `mpi_` when it was entered.
+        uint64_t polls;
+        Ticks busy;
+        bool owns_call;
+    };
+    /// Fruitless polls in a row.
+    struct Polls {
+        Ticks begin{};
+        Ticks end{};
+        Ticks busy{};
+        Ticks unscheduled{};  ///< The part of `busy` that no Call stands for yet.
+        Ticks unscheduled_begin{};
+        Ticks owed{};  ///< Sites that poll in turn: the part of `busy` that did not fit into their own records.
+        RowId row = RowId::none;
+        RowId unsure = RowId::none;  ///< A probe of a foreign trace, which was fruitless if the same one follows.
+        Ticks unsure_time{};
+    };
+
+    const Scope& scope() const { return context_.analysis.scope; }
+    Row& row(RowId id) const { return context_.analysis.profile.rows[id]; }
+    RowId end_row() const;
+
+    void begin();
+    void open_call(RowId id, Kind kind);
+    void close_call();
+    void open_border(RowId id);
+    void end_run();
+    void return_to_mpi(RowId id);
+    void leave_call(const Frame& frame, Ticks time, bool unfinished);
+    void leave_region(const Frame& frame, Ticks time);
+    Ticks leave_polls(const Frame& frame, Ticks time);
+    void add_polls(Ticks begin, Ticks busy);
+    void schedule_polls();
+
+    const Context& context_;
+    LocationId location_;
+    bool chosen_;
+    bool eventful_ = false;  ///< The current call has done something.
+    bool running_ = true;
+    RegionId region_ = RegionId::none;  ///< The innermost user region.
+    Ticks now_{};
+    Ticks mpi_{};
+    Ticks left_mpi_{};
+    CallRef call_;
+    std::vector<Frame> frames_;
+    Polls polls_;
+    Run run_;
+    Ticks run_end_{};
+    tsl::robin_map<RegionId, uint32_t> recursion_;
+};
+
+}  // namespace commtrail::analysis

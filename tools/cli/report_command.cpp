@@ -1,0 +1,53 @@
+// commtrail report: why a job is slow.
+#include "tools/cli/command.hpp"
+#include "tools/report/narrowing.hpp"
+#include "tools/report/page.hpp"
+
+namespace commtrail::cli {
+namespace {
+
+class ReportCommand final : public Command {
+public:
+    std::vector<Option> options() override {
+        return narrowing_.options({
+            {"trace", "TRACE", "A trace folder or an OTF2 anchor file", &trace_, true},
+            {"--html", "FILE", "Write the report as one page that opens offline, and print only the findings", &page_},
+        });
+    }
+
+    int run() override {
+        const size_t top = narrowing_.most_rows(10);
+        const std::unique_ptr<Trace> trace = open_trace(trace_);
+        const analysis::Scope scope = narrowing_.scope(*trace);
+        if (!page_.empty()) report::check_page_path(page_);
+        const auto analysis = analyse(*trace, scope, analysis::Drawing{!page_.empty()});
+        const report::Report report(*trace, *analysis, trace_);
+        if (!page_.empty()) {
+            report::Output page(page_, "w");
+            write_page(page, report);
+            page.flush();
+        }
+        report::Output out(stdout, "the output");
+        if (narrowing_.json) {
+            write_json(out, report.sheets);
+        } else {
+            write_findings(out, report);
+            if (page_.empty()) {
+                for (const report::Sheet& sheet : report.sheets) write_text(out, sheet, top);
+            }
+        }
+        out.flush();
+        return exit_success;
+    }
+
+private:
+    std::string trace_;
+    std::string page_;
+    report::Narrowing narrowing_;
+};
+
+ReportCommand command;
+const Registration registration("report", "Tell where a job loses its time, and why", command);
+
+}  // namespace
+}  // namespace commtrail::cli

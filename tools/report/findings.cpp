@@ -1,0 +1,171 @@
+#include "tools/report/findings.hpp"
+
+#include <fmt/core.h>
+
+#include "output/labels.hpp"
+#include "tools/report/render.hpp"
+#include "tools/report/wording.hpp"
+
+namespace commtrail::report {
+
+using namespace analysis;
+
+namespace {
+
+using RankTimes = tsl::robin_map<WorldRank, Ticks>;
+
+constexpr size_t most_findings = 5;
+constexpr double least_share_of_a_wait = 0.01;
+constexpr double least_share_of_other_time = 0.05;
+
+const char* ending(const Leaders& subject) { return subject.ranks.size() == 1 ? "s" : ""; }
+
+class Finder {
+public:
+    Finder(const Analysis& analysis, const std::vector<RankSummary>& ranks) : analysis_(analysis) {
+        for (const RankSummary& rank : ranks) run_times_[rank.rank] = rank.run.length();
+    }
+
+    void add_wait(const WaitCause& cause) {
+        const Leaders waiters = leaders_of(cause.waiters);
+        const Leaders culprits = leaders_of(cause.culprits);
+        Finding finding = start(wait_key(cause.kind), waiters, cause.waiting, cause.longest);
+        if (finding.share < least_share_of_a_wait) return;
+        finding.culprit_place = cause.causing;
+        finding.culprit = culprits.first;
+        finding.worst_culprit = cause.longest_culprit;
+        finding.text = fmt::format("{} wait{} {} in {} {}for {}, which {}", ranks_label(waiters.ranks), ending(waiters),
+                                   cost(finding, waiters), call_name(analysis_, cause.waiting),
+                                   ratio(culprits.time, cause.time) < 0.9 ? "mostly " : "", ranks_label(culprits.ranks),
+                                   lateness(cause, ending(culprits)));
+        findings_.push_back(std::move(finding));
+    }
+
+    /// Must come before `add_own_time`.
+    void add_unfinished() {
+        std::map<PlaceId, std::vector<const UnfinishedCall*>> by_site;
+        for (const UnfinishedCall& call : analysis_.unfinished) {
+            by_site[analysis_.profile.places[call.place].call_site].push_back(&call);
+        }
+        for (const auto& [place, calls] : by_site) {
+            Leaders stuck;
+            const UnfinishedCall* longest = calls.front();
+            for (const UnfinishedCall* call : calls) {
+                stuck.ranks.push_back(analysis_.rank(call->location));
+                stuck.time += call->length();
+                unfinished_[{place, stuck.ranks.back()}] += call->length();
+                if (call->length() > longest->length()) longest = call;
+            }
+            std::sort(stuck.ranks.begin(), stuck.ranks.end());
+            stuck.ranks.erase(std::unique(stuck.ranks.begin(), stuck.ranks.end()), stuck.ranks.end());
+            stuck.first = analysis_.rank(longest->location);
+            Finding finding = start("unfinished", stuck, place, *longest);
+            finding.text =
+                fmt::format("{} {} still in {} when the trace ends, after {}", ranks_label(stuck.ranks),
+                            stuck.ranks.size() == 1 ? "is" : "are", call_name(analysis_, place), cost(finding, stuck));
+            findings_.push_back(std::move(finding));
+        }
+    }
+
+    /// The time of call sites that is not waiting for a late partner.
+    void add_own_time(const std::vector<RowGroup>& sites) {
+        std::map<PlaceId, RankTimes> own;
+        for (const Row& row : analysis_.profile.rows) {
+            if (row.kind == Kind::user || !analysis_.includes(row.location)) continue;
+            const Ticks time = row.time - std::min(row.time, row.waiting);
+            own[analysis_.profile.places[row.place].call_site][analysis_.rank(row.location)] += time;
+        }
+        for (const auto& [where, time] : unfinished_) {
+            Ticks& left = own[where.first][where.second];
+            left = left - std::min(left, time);
+        }
+        for (const RowGroup& site : sites) {
+            if (site.kind == Kind::init || site.kind == Kind::finalize) continue;
+            const Leaders spenders = leaders_of(own[analysis_.profile.places[site.place].call_site]);
+            const bool polls = site.polling * 2 > site.time - site.spun;
+            const char* kind = polls ? "polling" : site.kind == Kind::io ? "io" : "transfer";
+            Finding finding = start(kind, spenders, site.place,
+                                    {site.location, site.longest_begin, site.longest_begin + site.longest});
+            if (finding.share < least_share_of_other_time) continue;
+            finding.text = fmt::format("{} spend{} {} in {}{}", ranks_label(spenders.ranks), ending(spenders),
+                                       cost(finding, spenders), call_name(analysis_, site.place), work(site, polls));
+            findings_.push_back(std::move(finding));
+        }
+    }
+
+    std::vector<Finding> most_costly() {
+        std::stable_sort(findings_.begin(), findings_.end(),
+                         [](const auto& a, const auto& b) { return a.time > b.time; });
+        findings_.resize(std::min(findings_.size(), most_findings));
+        return std::move(findings_);
+    }
+
+private:
+    Finding start(const char* kind, const Leaders& losers, PlaceId place, const Stretch& worst) {
+        Ticks whole;
+        for (const WorldRank rank : losers.ranks) whole += run_times_[rank];
+        Finding finding{kind, "", losers.time, ratio(losers.time, std::max(whole, losers.time)), place, losers.first};
+        finding.worst = worst;
+        return finding;
+    }
+
+    std::string cost(const Finding& finding, const Leaders& losers) const {
+        return fmt::format("{}{} ({})", seconds_label(analysis_.definitions.timeline.seconds(finding.time)),
+                           losers.ranks.size() == 1 ? "" : " in all", percent_label(finding.share));
+    }
+
+    std::string lateness(const WaitCause& cause, const char* ending) const {
+        const bool has_line = analysis_.profile.places[cause.causing].site != SiteId::none;
+        const auto where = [&](const char* preposition) {
+            return has_line ? preposition + site_name(analysis_, cause.causing)
+                            : "in " + call_name(analysis_, cause.causing);
+        };
+        switch (cause.kind) {
+            case WaitKind::late_sender: return fmt::format("send{} late {}", ending, where("from "));
+            case WaitKind::late_receiver: return fmt::format("receive{} late {}", ending, where("at "));
+            case WaitKind::collective: return fmt::format("arrive{} late {}", ending, where("at "));
+            default: return fmt::format("come{} late to {}", ending, call_name(analysis_, cause.causing));
+        }
+    }
+
+    static std::string work(const RowGroup& site, bool polls) {
+        if (polls) return fmt::format(", where {} polls find nothing", count_label(site.fruitless_polls));
+        const Bytes bytes = site.kind == Kind::io ? site.sent + site.received : std::max(site.sent, site.received);
+        return fmt::format("{} ({} call{}{})", site.kind == Kind::io ? "" : ", beyond any waiting",
+                           count_label(site.calls), site.calls == 1 ? "" : "s",
+                           bytes == Bytes{} ? "" : ", " + bytes_label(bytes));
+    }
+
+    const Analysis& analysis_;
+    RankTimes run_times_;
+    std::map<std::pair<PlaceId, WorldRank>, Ticks> unfinished_;
+    std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+Leaders leaders_of(const RankTimes& times) {
+    Leaders leaders;
+    Ticks most;
+    for (const auto& [rank, time] : times) {
+        if (time > most || (time == most && rank < leaders.first)) std::tie(leaders.first, most) = std::tie(rank, time);
+    }
+    for (const auto& [rank, time] : times) {
+        if (time == Ticks{} || time * 4 < most) continue;
+        leaders.ranks.push_back(rank);
+        leaders.time += time;
+    }
+    std::sort(leaders.ranks.begin(), leaders.ranks.end());
+    return leaders;
+}
+
+std::vector<Finding> find_findings(const Analysis& analysis, const std::vector<RankSummary>& ranks,
+                                   const std::vector<RowGroup>& call_sites) {
+    Finder finder(analysis, ranks);
+    for (const WaitCause& cause : analysis.waits.causes) finder.add_wait(cause);
+    finder.add_unfinished();
+    finder.add_own_time(call_sites);
+    return finder.most_costly();
+}
+
+}  // namespace commtrail::report

@@ -1,0 +1,14 @@
+// The report as one HTML file: the scripts of page/, and the data that they draw.
+#pragma once
+
+#include "tools/report/report.hpp"
+
+namespace commtrail::report {
+
+/// Throws if a page cannot go there, or would replace something that is no page. Changes nothing.
+void check_page_path(const std::filesystem::path& path);
+
+/// The analysis must have been made with Drawing::yes. Each part has a limit, and together they stay below 20 MB.
+void write_page(Output& out, const Report& report);
+
+}  // namespace commtrail::report

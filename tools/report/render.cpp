@@ -1,0 +1,120 @@
+#include "tools/report/render.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "output/labels.hpp"
+#include "tools/listing/json_text.hpp"
+
+namespace commtrail::report {
+namespace {
+
+std::string text_of(const Cell& cell, Unit unit) {
+    if (const auto* text = std::get_if<std::string>(&cell)) return printable(*text);
+    if (const auto* number = std::get_if<uint64_t>(&cell)) {
+        if (unit == Unit::bytes) return bytes_label(Bytes{*number});
+        return unit == Unit::id ? std::to_string(*number) : count_label(*number);
+    }
+    if (const auto* number = std::get_if<double>(&cell)) {
+        if (unit == Unit::share) return percent_label(*number);
+        return (unit == Unit::seconds_change && *number > 0 ? "+" : "") + seconds_label(*number);
+    }
+    return "-";
+}
+
+size_t width_of(std::string_view text) {
+    return static_cast<size_t>(
+        std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xc0) != 0x80; }));
+}
+
+/// A very long name overflows its column and leaves the other rows alone.
+void write_grid(Output& out, const std::vector<std::vector<std::string>>& lines, const std::vector<bool>& flush_left) {
+    constexpr size_t widest = 60;
+    std::vector<size_t> widths(flush_left.size());
+    for (const auto& line : lines) {
+        for (size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], std::min(width_of(line[i]), widest));
+    }
+    for (const auto& line : lines) {
+        std::string text;
+        for (size_t i = 0; i < line.size(); ++i) {
+            const std::string padding(widths[i] - std::min(widths[i], width_of(line[i])), ' ');
+            text += "  " + (flush_left[i] ? line[i] + padding : padding + line[i]);
+        }
+        out << std::string_view(text).substr(0, text.find_last_not_of(' ') + 1) << '\n';
+    }
+}
+
+void write_object(Output& out, const Sheet& sheet, size_t row) {
+    for (const Column& column : sheet.columns) {
+        out << (&column == sheet.columns.data() ? "{\"" : ", \"") << column.key << "\": " << json_of(column.cell(row));
+    }
+    out << '}';
+}
+
+}  // namespace
+
+std::string percent_label(double share) {
+    return fmt::format("{:.{}f}%", share * 100, share < 0.0995 && share > 0 ? 1 : 0);
+}
+
+std::string count_label(uint64_t count) {
+    return count < 1000 ? std::to_string(count) : fmt::format("{},{:03}", count_label(count / 1000), count % 1000);
+}
+
+void write_text(Output& out, const Sheet& sheet, size_t top) {
+    if (sheet.title.empty() || sheet.rows == 0) return;
+    const size_t shown = std::min(sheet.rows, top);
+    std::vector<std::vector<std::string>> lines(sheet.is_record ? 0 : shown + 1);
+    std::vector<bool> flush_left = sheet.is_record ? std::vector{true, false} : std::vector<bool>();
+    for (const Column& column : sheet.columns) {
+        if (column.title.empty()) continue;
+        if (sheet.is_record) {
+            lines.push_back({column.title, text_of(column.cell(0), column.unit)});
+            continue;
+        }
+        bool is_blank = true;
+        for (size_t row = 0; row < shown && is_blank; ++row) is_blank = column.cell(row) == Cell();
+        if (is_blank) continue;
+        flush_left.push_back(column.unit == Unit::text);
+        lines[0].push_back(column.title);
+        for (size_t row = 0; row < shown; ++row) lines[row + 1].push_back(text_of(column.cell(row), column.unit));
+    }
+    out << '\n' << sheet.title << '\n';
+    write_grid(out, lines, flush_left);
+    if (shown < sheet.rows) out << "  and " << count_label(sheet.rows - shown) << " more\n";
+}
+
+std::string json_of(const Cell& cell) {
+    return std::visit(
+        []<typename Value>(const Value& value) -> std::string {
+            if constexpr (std::is_same_v<Value, std::monostate>) {
+                return "null";
+            } else if constexpr (std::is_same_v<Value, std::string>) {
+                return listing::json_string(value);
+            } else {
+                return fmt::format("{}", value);
+            }
+        },
+        cell);
+}
+
+void write_json(Output& out, std::span<const Sheet> sheets) {
+    out << "{\n  \"version\": " << json_version;
+    for (const Sheet& sheet : sheets) {
+        out << ",\n  \"" << sheet.key << "\": ";
+        if (sheet.is_record) {
+            write_object(out, sheet, 0);
+            continue;
+        }
+        out << '[';
+        for (size_t row = 0; row < sheet.rows; ++row) {
+            out << (row == 0 ? "\n    " : ",\n    ");
+            write_object(out, sheet, row);
+        }
+        out << (sheet.rows == 0 ? "]" : "\n  ]");
+    }
+    out << "\n}\n";
+}
+
+}  // namespace commtrail::report

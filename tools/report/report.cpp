@@ -1,0 +1,116 @@
+#include "tools/report/report.hpp"
+
+#include <fmt/core.h>
+
+#include "output/labels.hpp"
+
+namespace commtrail::report {
+namespace {
+
+Sheet trace_sheet(const Report& report) {
+    const Definitions& definitions = report.analysis.definitions;
+    const auto constant = [](auto value) { return [value](int) { return value; }; };
+    return SheetOf<int>::record(report.clock, "trace", "", 0)
+        .column("path", "", constant(report.path))
+        .column("creator", "", constant(definitions.creator))
+        .column("ranks", "", constant(uint64_t{definitions.processes.size()}))
+        .column("threads", "", constant(uint64_t{definitions.locations.size()}))
+        .column("events", "", constant(report.analysis.events))
+        .column("seconds", "", constant(report.offset(report.clock.end)))
+        .column("from", "", constant(report.offset(report.analysis.scope.clamp(report.clock.begin))))
+        .column("to", "", constant(report.offset(report.analysis.scope.clamp(report.clock.end))))
+        .column("live", "", constant(report.is_live))
+        .done();
+}
+
+Sheet sentence_sheet(const Report& report, const char* key, const std::vector<std::string>& sentences) {
+    return SheetOf(report.clock, key, "", sentences).column("text", "", std::identity()).done();
+}
+
+Sheet findings_sheet(const Report& report) {
+    const Analysis& analysis = report.analysis;
+    return SheetOf(report.clock, "findings", "", report.findings)
+        .column("kind", "", &Finding::kind)
+        .column("text", "", &Finding::text)
+        .column("seconds", "", &Finding::time)
+        .column("share", "", [](const Finding& finding) { return Share{finding.share}; })
+        .column("rank", "", &Finding::rank)
+        .column("function", "", [&](const Finding& finding) { return function_name(analysis, finding.place); })
+        .column("site", "", [&](const Finding& finding) { return site_name(analysis, finding.place); })
+        .column("culprit", "", &Finding::culprit)
+        .column("culprit_site", "",
+                [&](const Finding& finding) {
+                    return finding.culprit_place == PlaceId::none ? "" : site_name(analysis, finding.culprit_place);
+                })
+        .column("from", "", [&](const Finding& finding) { return report.offset(finding.worst.begin); })
+        .column("to", "", [&](const Finding& finding) { return report.offset(finding.worst.end); })
+        .done();
+}
+
+std::vector<std::string> flaws_of(const Trace& trace, const Analysis& analysis) {
+    std::vector<std::string> flaws = trace.flaws();
+    const auto add = [&](uint64_t count, const char* what) {
+        if (count > 0) flaws.push_back(fmt::format("{}: {}. 'commtrail check' lists them.", what, count_label(count)));
+    };
+    add(analysis.mismatches.sends_alone, "Sends without a receive, whose waiting is not counted");
+    add(analysis.mismatches.receives_alone, "Receives without a send, whose waiting is not counted");
+    add(analysis.mismatches.received_early, "Messages that arrive before they leave, as the clocks disagree");
+    const auto& rows = analysis.profile.rows;
+    if (std::all_of(rows.begin(), rows.end(), [](const auto& row) { return row.kind == analysis::Kind::user; })) {
+        flaws.emplace_back("The trace has no MPI calls.");
+    }
+    return flaws;
+}
+
+}  // namespace
+
+Report::Report(const Trace& trace, const Analysis& analysed, std::string trace_path)
+    : analysis(analysed),
+      clock(analysed.definitions.timeline),
+      path(std::move(trace_path)),
+      is_live(trace.is_live()),
+      ranks(summarise_ranks(analysed)),
+      sites(call_sites(analysed)),
+      efficiency(efficiency_of(ranks)),
+      findings(find_findings(analysed, ranks, sites)),
+      flaws(flaws_of(trace, analysed)) {
+    sheets = {trace_sheet(*this), sentence_sheet(*this, "gaps", analysis.definitions.gaps),
+              sentence_sheet(*this, "flaws", flaws), findings_sheet(*this)};
+    for (const auto add : {add_wait_sheets, add_profile_sheets, add_traffic_sheets, add_balancer_sheets}) add(*this);
+}
+
+std::string Report::headline() const {
+    const size_t size = analysis.definitions.processes.size();
+    const auto at = [&](Ticks time) { return clock.seconds(offset(time)); };
+    std::string text = fmt::format("{} rank{}, {}, {} events", count_label(size), size == 1 ? "" : "s",
+                                   seconds_label(at(clock.end)), count_label(analysis.events));
+    const analysis::Scope& scope = analysis.scope;
+    if (!scope.ranks.empty()) {
+        std::vector<WorldRank> chosen;
+        for (const analysis::RankSummary& summary : ranks) chosen.push_back(summary.rank);
+        text += "; only " + ranks_label(chosen);
+    }
+    if (scope.from > clock.begin || scope.to < clock.end) {
+        text += fmt::format("; only from {:.6f} s to {:.6f} s", at(scope.from), at(scope.clamp(clock.end)));
+    }
+    return text;
+}
+
+std::vector<std::string> Report::warnings() const {
+    std::vector<std::string> all = analysis.definitions.gaps;
+    if (is_live) all.emplace_back("The job is still running.");
+    all.insert(all.end(), flaws.begin(), flaws.end());
+    return all;
+}
+
+void write_findings(Output& out, const Report& report) {
+    out << printable(report.path) << ": " << report.headline() << "\n\nFindings\n";
+    size_t number = 0;
+    for (const Finding& finding : report.findings) out << "  " << ++number << ". " << printable(finding.text) << '\n';
+    if (number == 0) out << "  None: no wait and no MPI call takes a notable part of the run.\n";
+    const std::vector<std::string> warnings = report.warnings();
+    if (!warnings.empty()) out << "\nGaps and flaws\n";
+    for (const std::string& warning : warnings) out << "  " << printable(warning) << '\n';
+}
+
+}  // namespace commtrail::report

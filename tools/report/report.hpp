@@ -1,0 +1,66 @@
+// The report of one trace. To add a table, add a function that makes its Sheet, and list it in report.cpp.
+#pragma once
+
+#include "tools/report/findings.hpp"
+#include "tools/report/render.hpp"
+#include "tools/report/wording.hpp"
+
+namespace commtrail::report {
+
+/// Refers to the analysis.
+struct Report {
+    Report(const Trace& trace, const Analysis& analysed, std::string trace_path);
+    Report(const Report&) = delete;
+    Report& operator=(const Report&) = delete;
+
+    const Analysis& analysis;
+    const Timeline& clock;
+    std::string path;
+    bool is_live;
+    std::vector<analysis::RankSummary> ranks;
+    std::vector<analysis::RowGroup> sites;
+    analysis::Efficiency efficiency;
+    std::vector<Finding> findings;
+    std::vector<std::string> flaws;
+    std::vector<Sheet> sheets;
+
+    /// `4 ranks, 0.65 s, 1,234 events`, and how the report is narrowed.
+    std::string headline() const;
+    /// Why the report may not tell the whole truth, a sentence each.
+    std::vector<std::string> warnings() const;
+    /// Since the trace began.
+    Ticks offset(Ticks time) const { return std::max(time, clock.begin) - clock.begin; }
+};
+
+/// The headline, the findings and the warnings, as text.
+void write_findings(Output& out, const Report& report);
+
+/// Each adds its sheets to `report.sheets`.
+void add_wait_sheets(Report& report);
+void add_profile_sheets(Report& report);
+void add_traffic_sheets(Report& report);
+void add_balancer_sheets(Report& report);
+
+/// Sorts `rows` by `cost`, the greatest first.
+template <typename Row, typename Cost>
+std::vector<Row> costliest_first(std::vector<Row> rows, Cost cost) {
+    std::stable_sort(rows.begin(), rows.end(),
+                     [&](const Row& a, const Row& b) { return std::invoke(cost, a) > std::invoke(cost, b); });
+    return rows;
+}
+
+/// The columns that tell how the time of a row with a `spread` is shared among `ranks(row)` ranks.
+template <typename Row, typename Ranks>
+void add_spread_columns(SheetOf<Row>& sheet, const Timeline& clock, Ranks ranks) {
+    const auto mean = [clock, ranks](const Row& row) {
+        Ticks sum;
+        for (const auto& share : row.spread.shares()) sum += share.second;
+        return Seconds{clock.seconds(sum) / static_cast<double>(std::max<size_t>(ranks(row), 1))};
+    };
+    sheet.column("min_seconds", "Min", [ranks](const Row& row) { return row.spread.extremes(ranks(row)).least; })
+        .column("mean_seconds", "Mean", mean)
+        .column("max_seconds", "Max", [](const Row& row) { return row.spread.extremes(0).most; })
+        .column("max_rank", "Max on", [](const Row& row) { return row.spread.extremes(0).most_on; });
+}
+
+}  // namespace commtrail::report

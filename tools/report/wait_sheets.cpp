@@ -1,0 +1,160 @@
+// Efficiency, waiting and the critical path.
+#include "output/labels.hpp"
+#include "tools/report/report.hpp"
+
+namespace commtrail::report {
+
+using namespace analysis;
+
+namespace {
+
+Sheet efficiency_sheet(const Report& report) {
+    const auto share = [](auto get) { return [get](const Efficiency& all) { return Share{std::invoke(get, all)}; }; };
+    return SheetOf<Efficiency>::record(report.clock, "efficiency", "Efficiency", report.efficiency)
+        .column("run_seconds", "Run time", &Efficiency::run_time)
+        .column("ideal_seconds", "On an ideal network", &Efficiency::ideal_run_time)
+        .column("parallel", "Parallel efficiency", share(&Efficiency::parallel))
+        .column("load_balance", "= load balance", share(&Efficiency::load_balance))
+        .column("serialisation", "x serialisation", share(&Efficiency::serialisation))
+        .column("transfer", "x transfer", share(&Efficiency::transfer))
+        .column("mean_computation_seconds", "Mean computation", &Efficiency::mean_computation)
+        .column("max_computation_seconds", "Most computation", &Efficiency::most_computation)
+        .column("max_computation_rank", "Busiest rank", &Efficiency::busiest)
+        .done();
+}
+
+Sheet time_sheet(const Report& report) {
+    struct Times {
+        Ticks computation, mpi, waiting, polling, io, init_finalize;
+    } times;
+    for (const RankSummary& rank : report.ranks) {
+        times.computation += rank.run.computation();
+        times.mpi += rank.mpi.time;
+        times.waiting += rank.mpi.waiting;
+    }
+    for (const RowGroup& site : report.sites) {
+        const Ticks own = site.time - std::min(site.time, site.waiting);
+        if (site.kind == Kind::init || site.kind == Kind::finalize) times.init_finalize += site.time;
+        if (site.kind == Kind::io) {
+            times.io += own;
+        } else {
+            times.polling += std::min(own, site.polling);
+        }
+    }
+    const Ticks transfer = times.mpi - std::min(times.mpi, times.waiting + times.polling + times.io);
+    return SheetOf<Times>::record(report.clock, "time", "Time, summed over ranks", times)
+        .column("computation", "Computation", &Times::computation)
+        .column("mpi", "MPI", &Times::mpi)
+        .column("waiting", "= waiting", &Times::waiting)
+        .column("polling", "+ polling", &Times::polling)
+        .column("io", "+ I/O", &Times::io)
+        .column("transfer", "+ transfer", [transfer](const Times&) { return transfer; })
+        .column("init_finalize", "Init and Finalize, apart", &Times::init_finalize)
+        .done();
+}
+
+Sheet totals_sheet(const Report& report) {
+    constexpr std::array<const char*, wait_kinds> titles{"For late senders", "For late receivers", "In collectives",
+                                                         "At RMA synchronisation", "In Init and Finalize, apart"};
+    using Totals = decltype(Waits::totals);
+    auto sheet =
+        SheetOf<Totals>::record(report.clock, "waits", "Waiting, summed over ranks", report.analysis.waits.totals);
+    for (size_t kind = 0; kind < wait_kinds; ++kind) {
+        sheet.column(wait_key(static_cast<WaitKind>(kind)), titles[kind],
+                     [kind](const Totals& all) { return all[kind]; });
+    }
+    return sheet.done();
+}
+
+Sheet causes_sheet(const Report& report) {
+    const Analysis& analysis = report.analysis;
+    using Cause = const WaitCause*;
+    std::vector<Cause> causes;
+    for (const WaitCause& cause : analysis.waits.causes) causes.push_back(&cause);
+    return SheetOf(report.clock, "wait_causes", "Waits and their causes", costliest_first(causes, &WaitCause::time))
+        .column("seconds", "Time", &WaitCause::time)
+        .column("count", "Count", &WaitCause::count)
+        .column("kind", "Kind", [](Cause cause) { return wait_key(cause->kind); })
+        .column("ranks", "Who waits", [](Cause cause) { return ranks_label(leaders_of(cause->waiters).ranks); })
+        .column("rank", "", [](Cause cause) { return leaders_of(cause->waiters).first; })
+        .column("function", "In", [&](Cause cause) { return function_name(analysis, cause->waiting); })
+        .column("site", "At", [&](Cause cause) { return site_name(analysis, cause->waiting); })
+        .column("culprits", "For", [](Cause cause) { return ranks_label(leaders_of(cause->culprits).ranks); })
+        .column("culprit", "", [](Cause cause) { return leaders_of(cause->culprits).first; })
+        .column("culprit_seconds", "",
+                [](Cause cause) { return cause->culprits.at(leaders_of(cause->culprits).first); })
+        .column("culprit_function", "Late in", [&](Cause cause) { return function_name(analysis, cause->causing); })
+        .column("culprit_site", "Late at", [&](Cause cause) { return site_name(analysis, cause->causing); })
+        .done();
+}
+
+struct OnPath {
+    PlaceId place = PlaceId::none;
+    bool computes = false;
+    Ticks time{};
+    tsl::robin_map<WorldRank, Ticks> ranks{};
+};
+
+std::string describe(const Analysis& analysis, const OnPath& item) {
+    if (!item.computes) return call_name(analysis, item.place);
+    const Place& place = analysis.profile.places[item.place];
+    std::string text = "computation";
+    if (place.enclosing != RegionId::none) text += " in " + std::string(region_name(analysis, place.enclosing));
+    if (place.region == RegionId::none) return text + (place.enclosing == RegionId::none ? " at the end" : "");
+    text += " before " + std::string(function_name(analysis, item.place));
+    return place.site == SiteId::none ? text : text + " at " + site_name(analysis, item.place);
+}
+
+void add_path_sheets(Report& report) {
+    const Analysis& analysis = report.analysis;
+    std::map<std::pair<PlaceId, bool>, OnPath> by_place;
+    PathSummary::Times sum;
+    for (const auto& [id, times] : analysis.critical_path.rows) {
+        const Row& row = analysis.profile.rows[id];
+        const auto add = [&](PlaceId place, bool computes, Ticks time) {
+            if (time == Ticks{}) return;
+            OnPath& item = by_place.try_emplace({place, computes}, OnPath{place, computes}).first->second;
+            item.time += time;
+            item.ranks[analysis.rank(row.location)] += time;
+            (computes ? sum.before : sum.inside) += time;
+        };
+        add(row.place, true, times.before);
+        add(analysis.profile.places[row.place].call_site, false, times.inside);
+    }
+    std::vector<OnPath> items;
+    items.reserve(by_place.size());
+    for (auto& [key, item] : by_place) items.push_back(std::move(item));
+    const Ticks length = sum.before + sum.inside;
+
+    report.sheets.push_back(SheetOf<PathSummary::Times>::record(report.clock, "critical_path", "Critical path", sum)
+                                .column("seconds", "Length", [length](const auto&) { return length; })
+                                .column("computation_seconds", "= computation", &PathSummary::Times::before)
+                                .column("mpi_seconds", "+ MPI", &PathSummary::Times::inside)
+                                .done());
+    const auto region = [&](const OnPath& item) {
+        return item.computes ? region_name(analysis, analysis.profile.places[item.place].enclosing) : "";
+    };
+    report.sheets.push_back(
+        SheetOf(report.clock, "on_critical_path", "On the critical path",
+                costliest_first(std::move(items), &OnPath::time))
+            .column("seconds", "Time", &OnPath::time)
+            .column("share", "Share", [length](const OnPath& item) { return Share{ratio(item.time, length)}; })
+            .column("ranks", "Mostly on", [](const OnPath& item) { return ranks_label(leaders_of(item.ranks).ranks); })
+            .column("rank", "", [](const OnPath& item) { return leaders_of(item.ranks).first; })
+            .column("text", "What", [&](const OnPath& item) { return describe(analysis, item); })
+            .column("kind", "", [](const OnPath& item) { return item.computes ? "computation" : "mpi"; })
+            .column("function", "", [&](const OnPath& item) { return function_name(analysis, item.place); })
+            .column("site", "", [&](const OnPath& item) { return site_name(analysis, item.place); })
+            .column("region", "", region)
+            .done());
+}
+
+}  // namespace
+
+void add_wait_sheets(Report& report) {
+    for (const auto make : {efficiency_sheet, time_sheet, totals_sheet, causes_sheet})
+        report.sheets.push_back(make(report));
+    add_path_sheets(report);
+}
+
+}  // namespace commtrail::report

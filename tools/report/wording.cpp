@@ -1,0 +1,42 @@
+#include "tools/report/wording.hpp"
+
+#include "output/labels.hpp"
+
+namespace commtrail::report {
+
+std::string_view region_name(const Analysis& analysis, RegionId region) {
+    const auto& regions = analysis.definitions.regions;
+    return regions.contains(region) ? std::string_view(regions[region].name) : "";
+}
+
+std::string_view function_name(const Analysis& analysis, PlaceId place) {
+    return region_name(analysis, analysis.profile.places[place].region);
+}
+
+std::string site_name(const Analysis& analysis, PlaceId place) {
+    const analysis::Place& where = analysis.profile.places[place];
+    if (where.site != SiteId::none) return site_label(analysis.definitions, where.site);
+    return std::string(region_name(analysis, where.enclosing));
+}
+
+std::string call_name(const Analysis& analysis, PlaceId place) {
+    std::string name(function_name(analysis, place));
+    if (name.empty()) name = "no call";
+    const std::string site = site_name(analysis, place);
+    if (site.empty()) return name;
+    return name + (analysis.profile.places[place].site != SiteId::none ? " at " : " in ") + site;
+}
+
+const Site& site_of(const Analysis& analysis, PlaceId place) {
+    static const Site unknown;
+    const SiteId site = analysis.profile.places[place].site;
+    return analysis.definitions.sites.contains(site) ? analysis.definitions.sites[site] : unknown;
+}
+
+const char* wait_key(analysis::WaitKind kind) {
+    constexpr std::array<const char*, analysis::wait_kinds> keys{"late_sender", "late_receiver", "collective", "rma",
+                                                                 "init_finalize"};
+    return keys[raw(kind)];
+}
+
+}  // namespace commtrail::report
