@@ -141,7 +141,7 @@ private:
     }
 
     void produce(Trace& trace, const std::vector<LocationId>& locations) {
-        constexpr size_t block_size = 4096;
+        constexpr size_t block_size = 2048;
         size_t size = 0;
         const auto publish = [&] {
             ring_[filled_ % ring_size].size = size;

@@ -104,6 +104,18 @@ TEST(Report, NamesALateSender) {
     EXPECT_EQ(got.rows("message_sizes", {"min_bytes", "below_bytes", "count"}), Texts{"8 16 1"});
 }
 
+TEST(Report, SumsUpWaitingThatIsScatteredOverManySites) {
+    Job job(2);
+    for (uint64_t line = 0; line < 200; ++line) {
+        job.receive(0, 100 * line, 100 * line + 50, 1, "MPI_Recv@a.c:" + std::to_string(line + 1));
+        job.send(1, 100 * line + 50, 100 * line + 50, 0);
+    }
+    job.finalize(0, 20'000);
+    EXPECT_EQ(Reported(job).rows("findings", {"text"}),
+              Texts{"rank 0 waits 10.0 us (50%) for late senders, spread over 200 pairs of call sites, the most in "
+                    "MPI_Recv at a.c:1"});
+}
+
 TEST(Report, NarrowsToATimeAndToRanks) {
     Job job = late_sender();
     const Reported window(job, {Ticks{100 * ms}, Ticks{300 * ms}});

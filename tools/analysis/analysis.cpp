@@ -60,6 +60,8 @@ public:
         });
         if (last != LocationId::none) analysis_.critical_path = schedule_.path_to_end(last);
         if (analysis_.timeline) analysis_.timeline->finish();
+        analysis_.rows = analysis_.profile.rows();
+        std::erase_if(analysis_.rows, [&](const Row* row) { return !analysis_.includes(row->location); });
     }
 
 private:

@@ -44,6 +44,7 @@ struct Analysis {
     const Definitions& definitions;
     Scope scope;
     Profile profile;
+    std::vector<const Row*> rows;  ///< Of the ranks in scope, in the order of locations.
     Traffic traffic;
     Steals steals;
     Waits waits;

@@ -17,6 +17,7 @@ struct Call : Pooled<Call> {
 
     LocationId location = LocationId::none;
     RowId row = RowId::none;
+    PlaceId place = PlaceId::none;
     Kind kind = Kind::user;
     bool closed = false;
     bool ends_run = false;   ///< Of its location: MPI_Finalize, or the last event.

@@ -44,9 +44,7 @@ Usage& Usage::operator+=(const Usage& other) {
     return *this;
 }
 
-Profile::Profile(const Definitions& definitions) : definitions_(&definitions), known_(definitions.locations.size()) {}
-
-RowId Profile::add_row(LocationId location, WordPair key, Place place) {
+PlaceId Profile::add_place(WordPair key, Place place) {
     if (definitions_->regions.contains(place.region)) {
         const Region& region = definitions_->regions[place.region];
         place.kind = kind_of(region);
@@ -56,12 +54,33 @@ RowId Profile::add_row(LocationId location, WordPair key, Place place) {
         const Site& site = definitions_->sites[place.site];
         place.site = sites_by_line_.try_emplace({site.file, site.line, site.function}, place.site).first->second;
     }
-    Row row;
-    row.location = location;
-    row.place = intern(place);
-    row.kind = place.kind;
-    row.region = place.region;
-    return known_[raw(location)][key] = rows.add(row);
+    return as_traced_[key] = intern(place);
+}
+
+RowId Profile::add_page(PlaceId place, LocationId location) {
+    uint32_t next = raw(location) / page_size * page_size;
+    for (Row& row : *pages_.emplace_back(std::make_unique<std::array<Row, page_size>>())) {
+        row.location = static_cast<LocationId>(next++);
+        row.place = place;
+        row.kind = places[place].kind;
+        row.region = places[place].region;
+    }
+    return static_cast<RowId>((pages_.size() - 1) * page_size);
+}
+
+std::vector<const Row*> Profile::rows() const {
+    std::vector<const Row*> used;
+    for (size_t first = 0; first < definitions_->locations.size(); first += page_size) {
+        for (uint32_t offset = 0; offset < page_size; ++offset) {
+            for (const std::vector<RowId>& pages : pages_of_) {
+                const RowId page = pages[first / page_size];
+                if (page == RowId::none) continue;
+                const Row& row = (*this)[static_cast<RowId>(raw(page) + offset)];
+                if (row.calls > 0 || row.time + row.computation > Ticks{}) used.push_back(&row);
+            }
+        }
+    }
+    return used;
 }
 
 PlaceId Profile::intern(Place place) {
@@ -70,6 +89,7 @@ PlaceId Profile::intern(Place place) {
     const bool is_call_site = place.site == SiteId::none || place.enclosing == RegionId::none;
     place.call_site = is_call_site ? static_cast<PlaceId>(places.size())
                                    : intern({place.region, place.site, RegionId::none, place.kind});
+    pages_of_.add(std::vector(definitions_->locations.size() / page_size + 1, RowId::none));
     return place_ids_[key] = places.add(place);
 }
 

@@ -1,7 +1,9 @@
 // Time, calls and bytes, by location and by place in the program.
 #pragma once
 
+#include <array>
 #include <map>
+#include <memory>
 #include <string>
 #include <tuple>
 
@@ -42,6 +44,13 @@ struct Place {
     PlaceId call_site = PlaceId::none;
 };
 
+/// A place on one location.
+struct Spot {
+    RowId row = RowId::none;
+    PlaceId place = PlaceId::none;
+    Kind kind = Kind::user;
+};
+
 struct Usage {
     uint64_t calls = 0;
     Ticks time{};
@@ -52,43 +61,64 @@ struct Usage {
     Usage& operator+=(const Usage& other);
 };
 
-/// One place on one location. `time` leaves out the regions and calls inside.
-struct Row : Usage {
+/// One place on one location. `time` leaves out the regions and calls inside. What most calls touch comes first.
+struct alignas(64) Row : Usage {
+    Ticks longest{};
+    Ticks computation{};  ///< Between the MPI call before and this one.
     LocationId location = LocationId::none;
     PlaceId place = PlaceId::none;
     Kind kind = Kind::user;
     RegionId region = RegionId::none;
     Ticks longest_begin{};
-    Ticks longest{};
-    Ticks computation{};  ///< Between the MPI call before and this one.
-    Ticks inclusive{};    ///< Of a user region. Recursion counts once.
-    Ticks mpi_inside{};   ///< The same.
+    Ticks inclusive{};   ///< Of a user region. Recursion counts once.
+    Ticks mpi_inside{};  ///< The same.
     uint64_t fruitless_polls = 0;
     Ticks polling{};
     Ticks spun{};  ///< The part of `time` that lies between polls.
 };
+Ticks longest{};
+Ticks computation{};  ///< Between the MPI call before and this one.
+Ticks inclusive{};    ///< Of a user region. Recursion counts once.
+Ticks mpi_inside{};   ///< The same.
+uint64_t fruitless_polls = 0;
+Ticks polling{};
+Ticks spun{};  ///< The part of `time` that lies between polls.
+};
 
+/// The ranks of a job are mostly at the same few places at any time. So the rows of one place lie together, in pages
+/// of neighbouring locations, and finding one touches no memory that belongs to a location.
 class Profile {
 public:
-    explicit Profile(const Definitions& definitions);
+    explicit Profile(const Definitions& definitions) : definitions_(&definitions) {}
 
-    RowId row(LocationId location, RegionId region, SiteId site, RegionId enclosing) {
+    Spot spot(LocationId location, RegionId region, SiteId site, RegionId enclosing) {
         const WordPair key{WordPair::word(region, site), raw(enclosing)};
-        const WordPairMap<RowId>& known = known_[raw(location)];
-        const auto found = known.find(key);
-        return found != known.end() ? found->second : add_row(location, key, {region, site, enclosing});
+        const auto found = as_traced_.find(key);
+        const PlaceId place = found != as_traced_.end() ? found->second : add_place(key, {region, site, enclosing});
+        RowId& page = pages_of_[place][raw(location) / page_size];
+        if (page == RowId::none) [[unlikely]]
+            page = add_page(place, location);
+        return {static_cast<RowId>(raw(page) + raw(location) % page_size), place, places[place].kind};
     }
+    Row& operator[](RowId id) { return (*pages_[raw(id) / page_size])[raw(id) % page_size]; }
+    const Row& operator[](RowId id) const { return (*pages_[raw(id) / page_size])[raw(id) % page_size]; }
+    /// Those that have anything in the time of the scope, in the order of locations.
+    std::vector<const Row*> rows() const;
 
     Table<PlaceId, Place> places;
-    Table<RowId, Row> rows;
 
 private:
-    RowId add_row(LocationId location, WordPair key, Place place);
+    static constexpr uint32_t page_size = 8;
+
+    PlaceId add_place(WordPair key, Place place);
     PlaceId intern(Place place);
+    RowId add_page(PlaceId place, LocationId location);
 
     const Definitions* definitions_;
-    std::vector<WordPairMap<RowId>> known_;  ///< By location.
+    WordPairMap<PlaceId> as_traced_;
     WordPairMap<PlaceId> place_ids_;
+    Table<PlaceId, std::vector<RowId>> pages_of_;
+    std::vector<std::unique_ptr<std::array<Row, page_size>>> pages_;
     std::map<std::string_view, RegionId> regions_by_name_;
     std::map<std::tuple<std::string_view, uint32_t, std::string_view>, SiteId> sites_by_line_;
 };

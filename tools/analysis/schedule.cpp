@@ -14,11 +14,12 @@ Schedule::Schedule(const Scope& scope, size_t locations, bool keep_course)
       lanes_(locations),
       longest_backlog_(std::max<size_t>(1U << 17, 48 * locations)) {}
 
-CallRef Schedule::open(LocationId location, RowId row, Kind kind, Ticks enter) {
+CallRef Schedule::open(LocationId location, const Spot& spot, Ticks enter) {
     CallRef call = calls_.make();
     call->location = location;
-    call->row = row;
-    call->kind = kind;
+    call->row = spot.row;
+    call->place = spot.place;
+    call->kind = spot.kind;
     call->enter = call->waiting_since = enter;
     call->leave = {UINT64_MAX};
     Lane& lane = lanes_[raw(location)];
@@ -52,8 +53,7 @@ void Schedule::start(Call& call, Lane& lane) {
 }
 
 void Schedule::close(CallRef call) {
-    if (closed_.empty() && try_to_finish(*call, 0)) return;
-    closed_.push_back(std::move(call));
+    if (call->stage != Call::Stage::started || !try_to_finish(*call, 0)) closed_.push_back(std::move(call));
     drain(longest_backlog_);
 }
 

@@ -13,7 +13,7 @@ public:
     Schedule(const Scope& scope, size_t locations, bool keep_course);
 
     /// A call that comes next on its location.
-    CallRef open(LocationId location, RowId row, Kind kind, Ticks enter);
+    CallRef open(LocationId location, const Spot& spot, Ticks enter);
     /// A stand-in for several calls, so that N members of a collective have N dependences and not N squared.
     CallRef join() { return calls_.make(); }
     /// Makes the entry of `call` the end of its location's run.
@@ -47,7 +47,7 @@ private:
     PathTree paths_;
     Pool<Call> calls_;
     std::vector<Lane> lanes_;
-    std::deque<CallRef> closed_;  ///< In the order in which they returned.
+    std::deque<CallRef> closed_;  ///< Those that could not finish at once, in the order in which they returned.
     size_t longest_backlog_;
     bool forcing_ = false;
 };

@@ -8,15 +8,15 @@ std::vector<RankSummary> summarise_ranks(const Analysis& analysis) {
         RankSummary& summary = all.grow_to(location.rank);
         if (std::exchange(summary.rank, location.rank) == WorldRank::none) summary.run = analysis.runs[id];
     });
-    for (const Row& row : analysis.profile.rows) {
-        const bool in_run = row.kind != Kind::user && row.kind != Kind::init && row.kind != Kind::finalize;
-        if (in_run) all[analysis.rank(row.location)].mpi += row;
+    for (const Row* row : analysis.rows) {
+        const bool in_run = row->kind != Kind::user && row->kind != Kind::init && row->kind != Kind::finalize;
+        if (in_run) all[analysis.rank(row->location)].mpi += *row;
     }
     for (const WaitCause& cause : analysis.waits.causes) {
         for (const auto& [rank, time] : cause.culprits) all[rank].caused += time;
     }
     for (const auto& [row, times] : analysis.critical_path.rows) {
-        all[analysis.rank(analysis.profile.rows[row].location)].on_critical_path += times.before + times.inside;
+        all[analysis.rank(analysis.profile[row].location)].on_critical_path += times.before + times.inside;
     }
     std::vector<RankSummary> chosen;
     std::copy_if(all.begin(), all.end(), std::back_inserter(chosen),
@@ -70,17 +70,13 @@ Spread::Extremes Spread::extremes(size_t ranks) const {
 }
 
 std::vector<RowGroup> group_rows(const Analysis& analysis, const std::function<uint64_t(const Row&)>& key) {
-    std::vector<const Row*> rows;
-    for (const Row& row : analysis.profile.rows) {
-        if (analysis.includes(row.location) && row.calls > 0 && key(row) != no_group) rows.push_back(&row);
-    }
-    std::stable_sort(rows.begin(), rows.end(), [](const Row* a, const Row* b) { return a->location < b->location; });
-
     const auto cost = [](const Row& row) { return row.kind == Kind::user ? row.inclusive : row.time; };
     std::vector<RowGroup> groups;
     WordPairMap<size_t> known;
-    for (const Row* row : rows) {
-        const auto [place, is_new] = known.try_emplace({key(*row), 0}, groups.size());
+    for (const Row* row : analysis.rows) {
+        const uint64_t its_key = key(*row);
+        if (its_key == no_group) continue;
+        const auto [place, is_new] = known.try_emplace({its_key, 0}, groups.size());
         RowGroup& group = is_new ? groups.emplace_back() : groups[place->second];
         group += *row;
         for (Ticks Row::*part : {&Row::computation, &Row::inclusive, &Row::mpi_inside, &Row::polling, &Row::spun}) {
@@ -107,11 +103,11 @@ std::vector<RowGroup> user_regions(const Analysis& analysis) {
         group_rows(analysis, [](const Row& row) { return row.kind == Kind::user ? raw(row.region) : no_group; });
     tsl::robin_map<RegionId, RowGroup*> by_id;
     for (RowGroup& region : regions) by_id[region.region] = &region;
-    for (const Row& row : analysis.profile.rows) {
-        const auto enclosing = by_id.find(analysis.profile.places[row.place].enclosing);
-        if (row.kind == Kind::user || enclosing == by_id.end() || !analysis.includes(row.location)) continue;
-        enclosing->second->sent += row.sent;
-        enclosing->second->received += row.received;
+    for (const Row* row : analysis.rows) {
+        const auto enclosing = by_id.find(analysis.profile.places[row->place].enclosing);
+        if (row->kind == Kind::user || enclosing == by_id.end()) continue;
+        enclosing->second->sent += row->sent;
+        enclosing->second->received += row->received;
     }
     return regions;
 }

@@ -4,15 +4,17 @@
 
 namespace commtrail::analysis {
 
-RowId Thread::end_row() const {
-    return context_.analysis.profile.row(location_, RegionId::none, SiteId::none, region_);
+static uint64_t bit_of(RegionId region) { return uint64_t{1} << raw(region) % 64; }
+
+Spot Thread::end_spot() const {
+    return context_.analysis.profile.spot(location_, RegionId::none, SiteId::none, region_);
 }
 
 void Thread::begin() {
     run_.has_events = true;
     run_.begin = scope().clamp(now_);
     left_mpi_ = now_;
-    open_border(end_row());
+    open_border(end_spot());
     close_call();
 }
 
@@ -20,7 +22,7 @@ void Thread::end() {
     if (!run_.has_events) return;
     while (!frames_.empty()) leave({.unfinished = true});
     if (!running_) return;
-    open_border(end_row());
+    open_border(end_spot());
     end_run();
     close_call();
 }
@@ -32,14 +34,14 @@ void Thread::end_run() {
     context_.schedule.end_run(*call_);
 }
 
-void Thread::open_call(RowId id, Kind kind) {
+void Thread::open_call(const Spot& spot) {
     if (polls_.unscheduled > Ticks{}) schedule_polls();
-    call_ = context_.schedule.open(location_, id, kind, now_);
+    call_ = context_.schedule.open(location_, spot, now_);
     eventful_ = false;
 }
 
-void Thread::open_border(RowId id) {
-    open_call(id, Kind::user);
+void Thread::open_border(const Spot& spot) {
+    open_call(spot);
     polls_ = {};
 }
 
@@ -52,19 +54,21 @@ void Thread::close_call() {
 }
 
 void Thread::enter(const event::Enter& enter) {
-    const RowId id = context_.analysis.profile.row(location_, enter.region, enter.site, region_);
-    const Kind kind = row(id).kind;
+    Profile& profile = context_.analysis.profile;
+    const Spot spot = profile.spot(location_, enter.region, enter.site, region_);
+    __builtin_prefetch(&profile[spot.row]);
+    const Kind kind = spot.kind;
     const bool owns_call = !call_ && kind != Kind::user && enter.polls == 0;
-    frames_.push_back({id, region_, now_, {}, mpi_, enter.polls, enter.busy, owns_call});
+    frames_.push_back({spot, region_, now_, {}, mpi_, enter.polls, enter.busy, open_regions_, {}, owns_call});
     if (kind == Kind::user) {
-        region_ = row(id).region;
-        ++recursion_[region_];
+        region_ = profile.places[spot.place].region;
+        open_regions_ |= bit_of(region_);
         if (call_) return;
-        open_border(id);
+        open_border(spot);
         close_call();
     } else if (owns_call) {
-        open_call(id, kind);
-        return_to_mpi(id);
+        open_call(spot);
+        return_to_mpi();
         if (kind == Kind::finalize && running_) end_run();
         // A loop that does little but poll is waiting, if the call that ends it proves to have a late partner.
         constexpr uint64_t tight = 3;
@@ -74,21 +78,22 @@ void Thread::enter(const event::Enter& enter) {
         }
     } else if (!call_) {
         // The first of these polls may be what another rank's one-sided call has been waiting for.
-        if (context_.rma != nullptr && polls_.busy == Ticks{}) open_call(id, Kind::plain);
-        return_to_mpi(id);
+        if (context_.rma != nullptr && polls_.busy == Ticks{}) open_call(spot);
+        return_to_mpi();
         if (call_) close_call();
     }
 }
 
-void Thread::return_to_mpi(RowId id) {
-    if (running_ && row(id).kind != Kind::init) row(id).computation += scope().overlap(left_mpi_, now_);
+void Thread::return_to_mpi() {
+    Frame& frame = frames_.back();
+    if (running_ && frame.spot.kind != Kind::init) frame.computation = scope().overlap(left_mpi_, now_);
     if (context_.rma != nullptr && call_) context_.rma->entered(call_, left_mpi_);
 }
 
 void Thread::leave(const event::Leave& leave) {
     if (frames_.empty()) return;
     const Frame& frame = frames_.back();
-    Row& sums = row(frame.row);
+    Row& sums = row(frame.spot.row);
     Ticks time = scope().overlap(frame.enter, now_);
     if (time > sums.longest) {
         sums.longest = time;
@@ -100,7 +105,8 @@ void Thread::leave(const event::Leave& leave) {
         sums.calls += scope().touches(frame.enter, now_);
     }
     sums.time += time - std::min(frame.inside, time);
-    if (sums.kind == Kind::user) {
+    sums.computation += frame.computation;
+    if (frame.spot.kind == Kind::user) {
         leave_region(frame, time);
     } else if (frame.owns_call) {
         leave_call(frame, time, leave.unfinished);
@@ -109,17 +115,25 @@ void Thread::leave(const event::Leave& leave) {
     if (!frames_.empty()) frames_.back().inside += time;
 }
 
+bool Thread::is_recursive(const Frame& frame) const {
+    return (frame.open_regions & bit_of(region_)) != 0 &&
+           std::any_of(frames_.rbegin(), frames_.rend(),
+                       [&](const Frame& outer) { return outer.enclosing == region_; });
+}
+
 void Thread::leave_region(const Frame& frame, Ticks time) {
-    Row& sums = row(frame.row);
-    if (--recursion_[region_] == 0) {
+    Row& sums = row(frame.spot.row);
+    open_regions_ = frame.open_regions;
+    if (!is_recursive(frame)) {
         sums.inclusive += time;
         sums.mpi_inside += mpi_ - frame.mpi_before;
     }
     if (auto& timeline = context_.analysis.timeline) {
-        timeline->add_region({location_, frame.enter, now_}, sums.place, static_cast<uint32_t>(frames_.size() - 1));
+        timeline->add_region({location_, frame.enter, now_}, frame.spot.place,
+                             static_cast<uint32_t>(frames_.size() - 1));
     }
     if (!call_) {
-        open_border(end_row());
+        open_border(end_spot());
         close_call();
     }
     region_ = frame.enclosing;
@@ -138,17 +152,18 @@ void Thread::leave_call(const Frame& frame, Ticks time, bool unfinished) {
     }
     if (unfinished && counts && chosen_) {
         context_.analysis.unfinished.push_back(
-            {{location_, scope().clamp(frame.enter), scope().clamp(now_)}, row(frame.row).place});
+            {{location_, scope().clamp(frame.enter), scope().clamp(now_)}, frame.spot.place});
     }
 
     // Other tracers record each poll as a call in which nothing happens, and do not tell whether a probe succeeds.
     const auto fruitless = [&](Ticks busy) {
-        row(frame.row).fruitless_polls += counts;
-        row(frame.row).polling += busy;
+        row(frame.spot.row).fruitless_polls += counts;
+        row(frame.spot.row).polling += busy;
     };
     if (!eventful_ && (kind == Kind::test || kind == Kind::immediate_probe)) {
-        if (kind == Kind::test || polls_.unsure == frame.row) fruitless(kind == Kind::test ? time : polls_.unsure_time);
-        polls_.unsure = frame.row;
+        if (kind == Kind::test || polls_.unsure == frame.spot.row)
+            fruitless(kind == Kind::test ? time : polls_.unsure_time);
+        polls_.unsure = frame.spot.row;
         polls_.unsure_time = time;
         add_polls(frame.enter, now_ - frame.enter);
     } else if (polls_.busy > Ticks{}) {
@@ -162,7 +177,7 @@ Ticks Thread::leave_polls(const Frame& frame, Ticks time) {
     const double share = now_ == frame.enter ? scope().contains(now_) : ratio(time, now_ - frame.enter);
     const uint64_t polls = scaled(Ticks{frame.polls}, share).value;
     const Ticks busy = scaled(frame.busy, share);
-    Row& sums = row(frame.row);
+    Row& sums = row(frame.spot.row);
     sums.calls += polls;
     sums.fruitless_polls += polls;
     sums.polling += busy;
@@ -177,7 +192,7 @@ Ticks Thread::leave_polls(const Frame& frame, Ticks time) {
     if (polls_.unscheduled == Ticks{}) polls_.unscheduled_begin = frame.enter;
     add_polls(frame.enter, frame.busy);
     polls_.unscheduled += frame.busy;
-    polls_.row = frame.row;
+    polls_.spot = frame.spot;
     return busy;
 }
 
@@ -190,7 +205,7 @@ void Thread::add_polls(Ticks begin, Ticks busy) {
 /// One call at the end of the polls stands for all their time in MPI.
 void Thread::schedule_polls() {
     const Ticks busy = std::min(std::exchange(polls_.unscheduled, {}), polls_.end - polls_.unscheduled_begin);
-    CallRef polls = context_.schedule.open(location_, polls_.row, Kind::plain, polls_.end - busy);
+    CallRef polls = context_.schedule.open(location_, polls_.spot, polls_.end - busy);
     polls->leave = polls_.end;
     polls->closed = true;
     context_.counter.count(*polls);
@@ -205,8 +220,8 @@ void Thread::use(Traffic::Object object, uint32_t id, Bytes sent, Bytes received
     usage.sent += sent;
     usage.received += received;
     if (frames_.empty()) return;
-    row(frames_.back().row).sent += sent;
-    row(frames_.back().row).received += received;
+    row(frames_.back().spot.row).sent += sent;
+    row(frames_.back().spot.row).received += received;
 }
 
 }  // namespace commtrail::analysis

@@ -35,7 +35,7 @@ public:
     void in_call(Act&& act) {
         const bool outside = !call_;
         if (outside) [[unlikely]]
-            open_border(end_row());
+            open_border(end_spot());
         eventful_ = true;
         act();
         if (outside) [[unlikely]]
@@ -54,13 +54,15 @@ public:
 
 private:
     struct Frame {
-        RowId row;
+        Spot spot;
         RegionId enclosing;
         Ticks enter;
         Ticks inside;      ///< The time in what it encloses.
         Ticks mpi_before;  ///< `mpi_` when it was entered.
         uint64_t polls;
         Ticks busy;
+        uint64_t open_regions;  ///< `open_regions_` when it was entered.
+        Ticks computation;      ///< Kept here until the row has reached the cache.
         bool owns_call;
     };
     /// Fruitless polls in a row.
@@ -70,22 +72,23 @@ private:
         Ticks busy{};
         Ticks unscheduled{};  ///< The part of `busy` that no Call stands for yet.
         Ticks unscheduled_begin{};
+        Spot spot;
         Ticks owed{};  ///< Sites that poll in turn: the part of `busy` that did not fit into their own records.
-        RowId row = RowId::none;
         RowId unsure = RowId::none;  ///< A probe of a foreign trace, which was fruitless if the same one follows.
         Ticks unsure_time{};
     };
 
     const Scope& scope() const { return context_.analysis.scope; }
-    Row& row(RowId id) const { return context_.analysis.profile.rows[id]; }
-    RowId end_row() const;
+    Row& row(RowId id) const { return context_.analysis.profile[id]; }
+    Spot end_spot() const;
 
     void begin();
-    void open_call(RowId id, Kind kind);
+    void open_call(const Spot& spot);
     void close_call();
-    void open_border(RowId id);
+    void open_border(const Spot& spot);
     void end_run();
-    void return_to_mpi(RowId id);
+    void return_to_mpi();
+    bool is_recursive(const Frame& frame) const;
     void leave_call(const Frame& frame, Ticks time, bool unfinished);
     void leave_region(const Frame& frame, Ticks time);
     Ticks leave_polls(const Frame& frame, Ticks time);
@@ -106,7 +109,7 @@ private:
     Polls polls_;
     Run run_;
     Ticks run_end_{};
-    tsl::robin_map<RegionId, uint32_t> recursion_;
+    uint64_t open_regions_ = 0;  ///< A bit for each open user region, by its id modulo 64.
 };
 
 }  // namespace commtrail::analysis

@@ -20,8 +20,8 @@ Ticks WaitCounter::charge(Call& call) {
     if (call.waiting_since < call.enter) {
         call.spun = scaled(scope_.overlap(call.waiting_since, std::min(reached, call.enter)), call.idle_share);
         waits_.spun[call.location] += call.spun;
-        profile_.rows[call.row].time += call.spun;
-        profile_.rows[call.row].spun += call.spun;
+        profile_[call.row].time += call.spun;
+        profile_[call.row].spun += call.spun;
     }
     if (call.stage == Call::Stage::finished) call.forget_causes();
     return reached;
@@ -31,8 +31,7 @@ void WaitCounter::charge(const Call& call, const Call::Cause& cause, const Stret
     const WorldRank rank = definitions_.locations[call.location].rank;
     const Ticks time = wait.length();
     if (time == Ticks{} || !scope_.includes(rank)) return;
-    Row& row = profile_.rows[call.row];
-    row.waiting += time;
+    profile_[call.row].waiting += time;
     if (call.kind == Kind::init || call.kind == Kind::finalize) {
         waits_.totals[raw(WaitKind::init_finalize)] += time;
         return;
@@ -40,8 +39,8 @@ void WaitCounter::charge(const Call& call, const Call::Cause& cause, const Stret
     waits_.totals[raw(cause.kind)] += time;
     if (call.object != nullptr) call.object->waiting += time;
 
-    const PlaceId waiting = profile_.places[row.place].call_site;
-    const PlaceId causing = profile_.places[profile_.rows[cause.call->row].place].call_site;
+    const PlaceId waiting = profile_.places[call.place].call_site;
+    const PlaceId causing = profile_.places[cause.call->place].call_site;
     const auto [known, is_new] =
         known_causes_.try_emplace({WordPair::word(waiting, causing), raw(cause.kind)}, waits_.causes.size());
     if (is_new) waits_.causes.push_back({cause.kind, waiting, causing});

@@ -41,8 +41,7 @@ public:
     void count(Call& call) {
         const Ticks waited_until = call.needed.call || call.awaited.call ? charge(call) : call.waiting_since;
         if (timeline_ != nullptr && call.kind != Kind::user) {
-            timeline_->add_call({call.location, call.enter, call.leave}, profile_.rows[call.row].place,
-                                call.waiting_since, waited_until);
+            timeline_->add_call({call.location, call.enter, call.leave}, call.place, call.waiting_since, waited_until);
         }
     }
 

@@ -17,15 +17,15 @@ void add_balancer_sheets(Report& report) {
 
     const Analysis& analysis = report.analysis;
     std::map<WorldRank, Worker> by_rank;
-    for (const Row& row : analysis.profile.rows) {
-        if (row.kind != Kind::user || !analysis.includes(row.location)) continue;
-        const std::string_view name = region_name(analysis, row.region);
-        const WorldRank rank = analysis.rank(row.location);
-        if (name == "dlb work") by_rank[rank].working += row.inclusive;
-        if (name == "dlb terminate") by_rank[rank].terminating += row.inclusive;
+    for (const Row* row : analysis.rows) {
+        if (row->kind != Kind::user) continue;
+        const std::string_view name = region_name(analysis, row->region);
+        const WorldRank rank = analysis.rank(row->location);
+        if (name == "dlb work") by_rank[rank].working += row->inclusive;
+        if (name == "dlb terminate") by_rank[rank].terminating += row->inclusive;
         if (name == "dlb steal") {
-            by_rank[rank].stealing += row.inclusive;
-            by_rank[rank].attempts += row.calls;
+            by_rank[rank].stealing += row->inclusive;
+            by_rank[rank].attempts += row->calls;
         }
     }
     std::vector<Theft> thefts;

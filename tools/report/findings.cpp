@@ -41,6 +41,27 @@ public:
         findings_.push_back(std::move(finding));
     }
 
+    /// Waiting that is large only as a whole: the findings could not list half of it.
+    void add_scattered(WaitKind kind, const char* what) {
+        RankTimes waited;
+        const WaitCause* largest = nullptr;
+        size_t causes = 0;
+        for (const WaitCause& cause : analysis_.waits.causes) {
+            if (cause.kind != kind) continue;
+            for (const auto& [rank, time] : cause.waiters) waited[rank] += time;
+            if (largest == nullptr || cause.time > largest->time) largest = &cause;
+            ++causes;
+        }
+        if (largest == nullptr || largest->time * most_findings * 2 > analysis_.waits.totals[raw(kind)]) return;
+        const Leaders waiters = leaders_of(waited);
+        Finding finding = start(wait_key(kind), waiters, largest->waiting, largest->longest);
+        if (finding.share < least_share_of_a_wait) return;
+        finding.text = fmt::format("{} wait{} {} {}, spread over {} pairs of call sites, the most in {}",
+                                   ranks_label(waiters.ranks), ending(waiters), cost(finding, waiters), what,
+                                   count_label(causes), call_name(analysis_, largest->waiting));
+        findings_.push_back(std::move(finding));
+    }
+
     /// Must come before `add_own_time`.
     void add_unfinished() {
         std::map<PlaceId, std::vector<const UnfinishedCall*>> by_site;
@@ -70,10 +91,10 @@ public:
     /// The time of call sites that is not waiting for a late partner.
     void add_own_time(const std::vector<RowGroup>& sites) {
         std::map<PlaceId, RankTimes> own;
-        for (const Row& row : analysis_.profile.rows) {
-            if (row.kind == Kind::user || !analysis_.includes(row.location)) continue;
-            const Ticks time = row.time - std::min(row.time, row.waiting);
-            own[analysis_.profile.places[row.place].call_site][analysis_.rank(row.location)] += time;
+        for (const Row* row : analysis_.rows) {
+            const PlaceId site = analysis_.profile.places[row->place].call_site;
+            if (row->kind != Kind::user)
+                own[site][analysis_.rank(row->location)] += row->time - std::min(row->time, row->waiting);
         }
         for (const auto& [where, time] : unfinished_) {
             Ticks& left = own[where.first][where.second];
@@ -163,6 +184,10 @@ std::vector<Finding> find_findings(const Analysis& analysis, const std::vector<R
                                    const std::vector<RowGroup>& call_sites) {
     Finder finder(analysis, ranks);
     for (const WaitCause& cause : analysis.waits.causes) finder.add_wait(cause);
+    finder.add_scattered(WaitKind::late_sender, "for late senders");
+    finder.add_scattered(WaitKind::late_receiver, "for late receivers");
+    finder.add_scattered(WaitKind::collective, "in collectives");
+    finder.add_scattered(WaitKind::rma, "at RMA synchronisation");
     finder.add_unfinished();
     finder.add_own_time(call_sites);
     return finder.most_costly();

@@ -55,8 +55,9 @@ std::vector<std::string> flaws_of(const Trace& trace, const Analysis& analysis) 
     add(analysis.mismatches.sends_alone, "Sends without a receive, whose waiting is not counted");
     add(analysis.mismatches.receives_alone, "Receives without a send, whose waiting is not counted");
     add(analysis.mismatches.received_early, "Messages that arrive before they leave, as the clocks disagree");
-    const auto& rows = analysis.profile.rows;
-    if (std::all_of(rows.begin(), rows.end(), [](const auto& row) { return row.kind == analysis::Kind::user; })) {
+    const auto& places = analysis.profile.places;
+    if (std::all_of(places.begin(), places.end(),
+                    [](const auto& place) { return place.kind == analysis::Kind::user; })) {
         flaws.emplace_back("The trace has no MPI calls.");
     }
     return flaws;

@@ -110,7 +110,7 @@ void add_path_sheets(Report& report) {
     std::map<std::pair<PlaceId, bool>, OnPath> by_place;
     PathSummary::Times sum;
     for (const auto& [id, times] : analysis.critical_path.rows) {
-        const Row& row = analysis.profile.rows[id];
+        const Row& row = analysis.profile[id];
         const auto add = [&](PlaceId place, bool computes, Ticks time) {
             if (time == Ticks{}) return;
             OnPath& item = by_place.try_emplace({place, computes}, OnPath{place, computes}).first->second;
