@@ -30,10 +30,12 @@ public:
             Source& source = sources_[index];
             const uint64_t now = time_of(winner_);
             for (; source.next != source.end && source.next->time.value <= now && size < block.size(); ++source.next) {
+                __builtin_prefetch(block.data() + size + 16, 1);
                 block[size++] = {*source.next, source.location, false};
             }
             if (source.next != source.end) {
                 __builtin_prefetch(source.next + 2);
+                __builtin_prefetch(source.next + 3);
                 replay(key(source.next->time.value, index));
             } else if (size < block.size()) {
                 if (!refill(source)) block[size++] = {{}, source.location, true};

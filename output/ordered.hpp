@@ -25,7 +25,10 @@ public:
     template <typename Visit, typename Ended>
     void for_each(Visit&& visit, Ended&& ended) {
         for (std::span<const Item> block; !stopped_ && !(block = next_block()).empty();) {
+            end_ = block.data() + block.size();
             for (const Item& item : block) {
+                current_ = &item;
+                __builtin_prefetch(&item + 32);  // The other thread wrote it.
                 if (item.ends_location) [[unlikely]] {
                     ended(item.location);
                 } else {
@@ -38,6 +41,11 @@ public:
     template <typename Visit>
     void for_each(Visit&& visit) {
         for_each(visit, [](LocationId) {});
+    }
+    /// The location of the event that comes `events` after the one being visited, or none if that is not known yet.
+    /// A visitor with much state for each location can fetch it ahead.
+    LocationId coming(ptrdiff_t events) const {
+        return end_ - current_ > events ? current_[events].location : LocationId::none;
     }
     /// Makes `for_each` return when the current visit does.
     void stop() { stopped_ = true; }
@@ -54,6 +62,8 @@ private:
     std::span<const Item> next_block();
 
     std::unique_ptr<ReadAhead> ahead_;
+    const Item* current_ = nullptr;
+    const Item* end_ = nullptr;
     bool stopped_ = false;
 };
 

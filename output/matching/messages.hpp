@@ -8,7 +8,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "output/matching/participants.hpp"
+#include "output/matching/process_map.hpp"
+#include "output/prefetch.hpp"
 
 namespace commtrail {
 
@@ -50,7 +51,11 @@ template <typename Note>
 class MessageMatcher {
 public:
     MessageMatcher(const Definitions& definitions, MessageSink<Note>& sink)
-        : definitions_(definitions), sink_(sink), live_(definitions) {
+        : definitions_(definitions),
+          sink_(sink),
+          live_(definitions),
+          channels_(live_.ranks()),
+          requests_(live_.ranks()) {
         for (const Location& location : definitions.locations) receivers_.grow_to(location.rank);
     }
 
@@ -144,19 +149,23 @@ public:
         if (live_.end_thread(rank(location))) flush(receivers_[rank(location)]);
     }
 
+    /// An event of `location` will come soon. Optional: it saves waiting for memory.
+    void expect(LocationId location) {
+        const WorldRank process = rank(location);
+        requests_.expect(process);
+        channels_.expect(process);
+        prefetch(receivers_[process]);
+    }
+
     /// Reports all that is left over, the oldest first.
     void finish() {
         for (Receiver& receiver : receivers_) flush(receiver);
         std::vector<Index> left;
-        for (const auto& [key, channel] : channels_) {
+        for (const Line& channel : channels_.take_all()) {
             for (Index index = channel.first; index != no_index; index = records_[index].next) left.push_back(index);
         }
-        channels_.clear();
         for (const Index index : by_age(std::move(left))) give_up(index);
-        left = {};
-        for (const auto& [key, index] : requests_) left.push_back(index);
-        requests_.clear();
-        for (const Index index : by_age(std::move(left))) abandon(index);
+        for (const Index index : by_age(requests_.take_all())) abandon(index);
     }
 
 private:
@@ -202,6 +211,7 @@ private:
         const Index index = spare_;
         Record& record = records_[index];
         spare_ = std::exchange(record.next, no_index);
+        if (spare_ != no_index) prefetch(records_[spare_]);
         record.comm = comm;
         record.from = from;
         record.to = to;
@@ -233,15 +243,16 @@ private:
 
     void open_request(WorldRank process, RequestId request, Index index) {
         records_[index].active = true;
-        auto [place, is_new] = requests_.try_emplace(request_key(process, request), index);
-        if (!is_new) abandon(std::exchange(place.value(), index));
+        const WordPair key = request_key(process, request);
+        if (Index* same = requests_.find(process, key)) return abandon(std::exchange(*same, index));
+        requests_.insert(process, key, index);
     }
     Index close_request(WorldRank process, RequestId request, Direction direction) {
-        const auto place = requests_.find(request_key(process, request));
-        if (place == requests_.end()) return no_index;
-        const Index index = place->second;
-        if (records_[index].sent.happened() != (direction == Direction::send)) return no_index;
-        requests_.erase(place);
+        const WordPair key = request_key(process, request);
+        const Index* open = requests_.find(process, key);
+        if (open == nullptr || records_[*open].sent.happened() != (direction == Direction::send)) return no_index;
+        const Index index = *open;
+        requests_.erase(process, key);
         records_[index].active = false;
         return index;
     }
@@ -291,9 +302,14 @@ private:
 
     // A channel holds the sends or the receives of one envelope, never both.
 
+    Line& open_channel(WorldRank receiver, const WordPair& key) {
+        Line* channel = channels_.find(receiver, key);
+        return channel != nullptr ? *channel : channels_.insert(receiver, key, {});
+    }
     void offer_send(Index send) {
-        const auto place = channels_.try_emplace(envelope(records_[send])).first;
-        Line& channel = place.value();
+        const WorldRank receiver = records_[send].to;
+        const WordPair key = envelope(records_[send]);
+        Line& channel = open_channel(receiver, key);
         while (channel.first != no_index && records_[channel.first].is_probe) show(pop(channel), records_[send].sent);
         if (channel.first != no_index && !records_[channel.first].sent.happened()) {
             join(send, pop(channel));
@@ -304,12 +320,13 @@ private:
         } else {
             give_up(send);
         }
-        if (channel.first == no_index) channels_.erase(place);
+        if (channel.first == no_index) channels_.erase(receiver, key);
     }
     void offer_receive(Index receive) {
         if (!records_[receive].received.happened()) return destroy(receive);
-        const auto place = channels_.try_emplace(envelope(records_[receive])).first;
-        Line& channel = place.value();
+        const WorldRank receiver = records_[receive].to;
+        const WordPair key = envelope(records_[receive]);
+        Line& channel = open_channel(receiver, key);
         while (channel.first != no_index && records_[channel.first].withdrawn) destroy(pop(channel));
         if (channel.first == no_index || !records_[channel.first].sent.happened()) {
             live_.contains(records_[receive].from) ? push(channel, receive) : give_up(receive);
@@ -318,7 +335,7 @@ private:
         } else {
             join(pop(channel), receive);
         }
-        if (channel.first == no_index) channels_.erase(place);
+        if (channel.first == no_index) channels_.erase(receiver, key);
     }
     void show(Index probe, const Moment<Note>& sent) {
         sink_.probed(records_[probe].received, sent);
@@ -350,8 +367,8 @@ private:
     LiveProcesses live_;
     std::vector<Record> records_;
     Index spare_ = no_index;
-    WordPairMap<Line> channels_;
-    WordPairMap<Index> requests_;
+    ProcessMap<Line> channels_;
+    ProcessMap<Index> requests_;
     Table<WorldRank, Receiver> receivers_;
     size_t held_ = 0;
 };

@@ -113,12 +113,12 @@ TEST(Matching, FollowsPostingWhateverTheCompletionOrderThreadAndClock) {
     for (unsigned seed = 0; seed < 200; ++seed) {
         std::mt19937 random(seed);
         MemoryTrace trace(2, 2);
-        const uint64_t count = 1 + random() % 30;
+        const uint64_t count = 1 + random() % (seed % 2 == 0 ? 30 : 300);
         uint64_t sender_time = random() % 200;
         std::vector<int> tags(count);
         std::map<int, std::deque<uint64_t>> sent;
         for (int& tag : tags) {
-            tag = static_cast<int>(random() % 3);
+            tag = static_cast<int>(random() % (3 + seed % 5 * 10));
             trace.add(random() % 2, ++sender_time, send_to(1, tag));
             sent[tag].push_back(sender_time);
         }
@@ -126,7 +126,7 @@ TEST(Matching, FollowsPostingWhateverTheCompletionOrderThreadAndClock) {
         Pairs expected;
         Times open;
         for (uint64_t posted = 0, time = 100; posted < count || !open.empty(); ++time) {
-            if (posted < count && (open.empty() || random() % 2 == 0)) {
+            if (posted < count && (open.empty() || random() % (2 + seed % 3) != 0)) {
                 const int tag = tags[posted++];
                 expected.emplace(sent[tag].front(), time);
                 sent[tag].pop_front();

@@ -34,6 +34,15 @@ public:
         std::visit([&](const auto& body) { inside_call(thread, body); }, event.body);
     }
 
+    /// First the thread itself is fetched, and then what it points to.
+    void expect(LocationId later, LocationId sooner) {
+        if (later == LocationId::none) return;
+        prefetch(threads_[later]);
+        schedule_.expect(later);
+        messages_.expect(later);
+        threads_[sooner].expect();
+    }
+
     void ended(LocationId location) {
         threads_[location].end();
         messages_.ended(location);
@@ -46,6 +55,7 @@ public:
         collectives_.finish();
         rma_.finish();
         schedule_.finish();
+        analysis_.traffic.sort_in();
         LocationId last = LocationId::none;
         threads_.for_each([&](LocationId location, const Thread& thread) {
             Run& run = analysis_.runs.grow_to(location) = thread.run();
@@ -144,8 +154,12 @@ std::unique_ptr<Analysis> analyse(Trace& trace, const Scope& scope, Drawing draw
     if (drawing == Drawing::yes) analysis->timeline.emplace(trace.definitions(), scope);
     Analyser analyser(*analysis);
     Progress progress("Analysing", trace.definitions());
-    OrderedEvents(trace).for_each(
+    OrderedEvents events(trace);
+    constexpr size_t fit_cache = 256;
+    const bool crowded = trace.definitions().locations.size() > fit_cache;
+    events.for_each(
         [&](LocationId location, const Event& event) {
+            if (crowded) analyser.expect(events.coming(16), events.coming(8));
             progress.step();
             analyser.add(location, event);
         },

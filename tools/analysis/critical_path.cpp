@@ -34,6 +34,7 @@ void PathTree::append(PathSummary& summary, const PathSummary& later) const {
 
 void PathTree::sum_up_stems() {
     constexpr size_t worth_a_summary = 8;
+    steps_.sweep();
     for (Step& step : steps_.objects()) step.inside_stem = false;
     for (Step& step : steps_.objects()) {
         if (step.before && step.before->references == 1) step.before->inside_stem = true;
@@ -53,6 +54,7 @@ void PathTree::sum_up_stems() {
         top.earlier = std::move(sum);
         top.before = std::move(stem.back()->before);
     }
+    steps_.sweep();
     crowded_ = std::max(2 * steps_.in_use() + fits_cache, steps_.objects().size() / 2);
 }
 

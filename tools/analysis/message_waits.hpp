@@ -18,6 +18,7 @@ public:
     void add(const CallRef& call, Ticks time, const event::Probe& probe);
     void add(const CallRef& call, Ticks time, const event::RequestCancelled& cancel);
     void ended(LocationId location) { matcher_.ended(location); }
+    void expect(LocationId location) { matcher_.expect(location); }
     void finish() { matcher_.finish(); }
 
     void matched(const Message<CallRef>& message) override;

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "output/prefetch.hpp"
+
 namespace commtrail::analysis {
 
 template <typename Object>
@@ -58,15 +60,21 @@ public:
     }
 
     Shared<Object> make() {
+        if (!dropped_links_.empty()) follow_link();
         if (spare_.empty()) [[unlikely]] {
             spare_.push_back(&objects_.emplace_back());
             spare_.back()->pool = this;
         }
         Object* object = spare_.back();
         spare_.pop_back();
+        if (constexpr size_t soon = 2; spare_.size() >= soon) prefetch(*spare_[spare_.size() - soon]);
         return Shared<Object>(*object);
     }
 
+    /// Makes `in_use` and all counts of references exact.
+    void sweep() {
+        while (!dropped_links_.empty()) follow_link();
+    }
     size_t in_use() const { return objects_.size() - spare_.size(); }
     /// Spare ones too, which have no references.
     std::deque<Object>& objects() { return objects_; }
@@ -75,15 +83,22 @@ private:
     friend class Shared<Object>;
 
     __attribute__((noinline)) void take_back(Object* object) {
-        do {
-            spare_.push_back(object);
-            Shared<Object> link = object->clear();
-            object = std::exchange(link.object_, nullptr);
-        } while (object && --object->references == 0);
+        spare_.push_back(object);
+        Shared<Object> link = object->clear();
+        if (!link) return;
+        prefetch(*link);
+        dropped_links_.push_back(std::exchange(link.object_, nullptr));
+    }
+    /// A chain is dropped a link at a time, as objects are needed. Walking it at once would wait for memory at each.
+    void follow_link() {
+        Object* object = dropped_links_.back();
+        dropped_links_.pop_back();
+        if (--object->references == 0) take_back(object);
     }
 
     std::deque<Object> objects_;
     std::vector<Object*> spare_;
+    std::vector<Object*> dropped_links_;  ///< Each still counts as a reference.
 };
 
 }  // namespace commtrail::analysis

@@ -76,14 +76,6 @@ struct alignas(64) Row : Usage {
     Ticks polling{};
     Ticks spun{};  ///< The part of `time` that lies between polls.
 };
-Ticks longest{};
-Ticks computation{};  ///< Between the MPI call before and this one.
-Ticks inclusive{};    ///< Of a user region. Recursion counts once.
-Ticks mpi_inside{};   ///< The same.
-uint64_t fruitless_polls = 0;
-Ticks polling{};
-Ticks spun{};  ///< The part of `time` that lies between polls.
-};
 
 /// The ranks of a job are mostly at the same few places at any time. So the rows of one place lie together, in pages
 /// of neighbouring locations, and finding one touches no memory that belongs to a location.

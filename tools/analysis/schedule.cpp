@@ -4,7 +4,7 @@ namespace commtrail::analysis {
 namespace {
 
 /// Ranks that never meet each keep a course of their own.
-size_t stretches_per_course(size_t locations) { return std::clamp<size_t>((1U << 20) / (locations + 1), 256, 16384); }
+size_t stretches_per_course(size_t locations) { return std::clamp<size_t>((1U << 20) / (locations + 1), 1024, 16384); }
 
 }  // namespace
 

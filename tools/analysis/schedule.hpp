@@ -19,6 +19,7 @@ public:
     /// Makes the entry of `call` the end of its location's run.
     void end_run(Call& call);
     void close(CallRef call);
+    void expect(LocationId location) const { prefetch(lanes_[raw(location)]); }
     /// Goes through the calls that are left.
     void finish();
 

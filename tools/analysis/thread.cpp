@@ -59,7 +59,7 @@ void Thread::enter(const event::Enter& enter) {
     __builtin_prefetch(&profile[spot.row]);
     const Kind kind = spot.kind;
     const bool owns_call = !call_ && kind != Kind::user && enter.polls == 0;
-    frames_.push_back({spot, region_, now_, {}, mpi_, enter.polls, enter.busy, open_regions_, {}, owns_call});
+    frames_.push_back({spot, region_, now_, {}, mpi_, enter.polls, enter.busy, open_regions_, owns_call});
     if (kind == Kind::user) {
         region_ = profile.places[spot.place].region;
         open_regions_ |= bit_of(region_);
@@ -106,6 +106,8 @@ void Thread::leave(const event::Leave& leave) {
     }
     sums.time += time - std::min(frame.inside, time);
     sums.computation += frame.computation;
+    sums.sent += frame.sent;
+    sums.received += frame.received;
     if (frame.spot.kind == Kind::user) {
         leave_region(frame, time);
     } else if (frame.owns_call) {
@@ -214,14 +216,16 @@ void Thread::schedule_polls() {
 
 void Thread::use(Traffic::Object object, uint32_t id, Bytes sent, Bytes received) {
     if (!chosen_ || call_->kind == Kind::init || call_->kind == Kind::finalize) return;
-    Usage& usage = context_.analysis.traffic.usage(location_, object, id);
+    if (used_ == nullptr || used_->id != id || used_->object != object)
+        used_ = &context_.analysis.traffic.usage(location_, object, id);
+    Usage& usage = *used_;
     if (call_->object == nullptr) call_->object = &usage;
     if (!scope().contains(now_)) return;
     usage.sent += sent;
     usage.received += received;
     if (frames_.empty()) return;
-    row(frames_.back().spot.row).sent += sent;
-    row(frames_.back().spot.row).received += received;
+    frames_.back().sent += sent;
+    frames_.back().received += received;
 }
 
 }  // namespace commtrail::analysis

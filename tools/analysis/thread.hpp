@@ -29,6 +29,13 @@ public:
     void enter(const event::Enter& enter);
     void leave(const event::Leave& leave);
     void end();
+    /// Fetches what the next event is likely to touch.
+    void expect() const {
+        __builtin_prefetch(frames_.data() + frames_.size());
+        __builtin_prefetch(frames_.data() + frames_.size() - 1);
+        if (call_) prefetch(*call_);
+        if (used_ != nullptr) prefetch(*used_);
+    }
 
     /// Runs `act` with a current call. Some tracers write messages outside any.
     template <typename Act>
@@ -62,8 +69,11 @@ private:
         uint64_t polls;
         Ticks busy;
         uint64_t open_regions;  ///< `open_regions_` when it was entered.
-        Ticks computation;      ///< Kept here until the row has reached the cache.
         bool owns_call;
+        // For the row, once that has reached the cache.
+        Ticks computation{};
+        Bytes sent{};
+        Bytes received{};
     };
     /// Fruitless polls in a row.
     struct Polls {
@@ -105,6 +115,7 @@ private:
     Ticks mpi_{};
     Ticks left_mpi_{};
     CallRef call_;
+    Traffic::ObjectUsage* used_ = nullptr;  ///< The last one.
     std::vector<Frame> frames_;
     Polls polls_;
     Run run_;

@@ -22,24 +22,28 @@ public:
         LocationId location = LocationId::none;
     };
 
-    explicit Traffic(const Definitions& definitions)
-        : messages(definitions.processes.size()), latest_(definitions.locations.size()) {}
+    explicit Traffic(const Definitions& definitions) : messages(definitions.processes.size()) {}
 
     void add_message(WorldRank from, WorldRank to, Bytes bytes) {
-        add(messages, from, to, bytes);
+        constexpr size_t batch = 256;
+        unsorted_.push_back({from, to, bytes});
+        if (unsorted_.size() == batch) sort_in();
         Flow& size_class = sizes[std::bit_width(bytes.value)];
         ++size_class.messages;
         size_class.bytes += bytes;
     }
+    /// Brings `messages` up to date. In a batch, the waits for memory overlap.
+    void sort_in() {
+        for (const Sent& sent : unsorted_) add(messages, sent.from, sent.to, sent.bytes);
+        unsorted_.clear();
+    }
     void add_one_sided(WorldRank origin, WorldRank target, Bytes bytes) { add(one_sided, origin, target, bytes); }
 
     /// Stays where it is.
-    Usage& usage(LocationId location, Object object, uint32_t id) {
-        ObjectUsage*& latest = latest_[raw(location)];
-        if (latest != nullptr && latest->id == id && latest->object == object) return *latest;
+    ObjectUsage& usage(LocationId location, Object object, uint32_t id) {
         ObjectUsage*& known = known_[{WordPair::word(object, id), raw(location)}];
         if (known == nullptr) known = &objects.emplace_back(ObjectUsage{{}, object, id, location});
-        return *(latest = known);
+        return *known;
     }
 
     using Matrix = std::vector<tsl::robin_map<WorldRank, Flow>>;  ///< By sender, then receiver.
@@ -49,6 +53,12 @@ public:
     std::deque<ObjectUsage> objects;
 
 private:
+    struct Sent {
+        WorldRank from;
+        WorldRank to;
+        Bytes bytes;
+    };
+
     static void add(Matrix& matrix, WorldRank from, WorldRank to, Bytes bytes) {
         if (to == WorldRank::none) return;
         const auto sender = static_cast<size_t>(raw(from));
@@ -58,7 +68,7 @@ private:
         flow.bytes += bytes;
     }
 
-    std::vector<ObjectUsage*> latest_;  ///< By location.
+    std::vector<Sent> unsorted_;
     WordPairMap<ObjectUsage*> known_;
 };
 

@@ -18,6 +18,7 @@ Sheet with_usage(SheetOf<RowGroup>& sheet, const Report& report) {
 }
 
 SheetOf<RowGroup> by_site(const Report& report, const char* key, const char* title, std::vector<RowGroup> sites) {
+    std::erase_if(sites, [](const Row& site) { return site.calls == 0; });  // Only their computation is in scope.
     const Analysis& analysis = report.analysis;
     SheetOf sheet(report.clock, key, title, std::move(sites));
     sheet.column("function", "Function", [&](const Row& row) { return function_name(analysis, row.place); })
@@ -27,7 +28,9 @@ SheetOf<RowGroup> by_site(const Report& report, const char* key, const char* tit
 
 Sheet functions_sheet(const Report& report) {
     const Analysis& analysis = report.analysis;
-    const auto by_function = [](const Row& row) { return row.kind == Kind::user ? no_group : raw(row.region); };
+    const auto by_function = [](const Row& row) {
+        return row.kind == Kind::user || row.calls == 0 ? no_group : raw(row.region);
+    };
     SheetOf sheet(report.clock, "functions", "Functions", group_rows(analysis, by_function));
     sheet.column("function", "Function", [&](const Row& row) { return function_name(analysis, row.place); });
     return with_usage(sheet, report);

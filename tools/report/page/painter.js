@@ -96,7 +96,10 @@ class Painter {
         const buffer = d3.create('canvas').attr('width', width).attr('height', height).node();
         buffer.getContext('2d').putImageData(image, 0, 0);
         this.context.imageSmoothingEnabled = false;
+        // Cells as wide as a bar would pass for bars.
+        this.context.globalAlpha = columnWidth * this.pixelsPerTick > 40 ? 0.35 : 1;
         this.context.drawImage(buffer, 0, this.view.y(this.firstLane), width, lanes * this.laneHeight);
+        this.context.globalAlpha = 1;
         for (let lane = this.firstLane; this.gap > 0 && lane <= this.endLane; ++lane) {
             this.context.clearRect(0, this.view.y(lane) - this.gap, width, 2 * this.gap);
         }

@@ -158,7 +158,10 @@ class RunTimeline {
         d3.select('#time-axis')
             .call(d3.axisBottom(seconds).ticks(ticks).tickFormat((/** @type {number} */ time) => `${format(time)} s`));
         const step = 2 ** Math.max(0, Math.ceil(Math.log2(14 / painter.laneHeight)));
-        const lanes = d3.range(Math.ceil(painter.firstLane / step) * step, painter.endLane, step);
+        const lanes =
+            d3.range(Math.ceil(painter.firstLane / step) * step, painter.endLane, step)
+                .filter(
+                    (/** @type {number} */ lane) => Math.abs(view.y(lane + 0.5) - view.height / 2) <= view.height / 2);
         const centres = view.y.copy().domain(view.y.domain().map((/** @type {number} */ lane) => lane - 0.5));
         this.laneTicks.call(d3.axisLeft(centres).tickValues(lanes).tickSize(0).tickFormat(
             (/** @type {number} */ lane) => `rank ${drawing.lanes[lane]}`));
