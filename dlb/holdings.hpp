@@ -19,7 +19,7 @@ public:
     }
 
     template <typename Change>
-    [[gnu::always_inline]] void change_own(Change change) {
+    void change_own(Change change) {
         while (!change_on_node(own_, change)) [[unlikely]] {
                 // `busy` stays clear meanwhile: the thief goes first, and may need this rank inside MPI to finish.
                 do transport_.relax();
@@ -36,7 +36,7 @@ public:
 
 private:
     template <typename Change>
-    [[gnu::always_inline]] bool change_on_node(Slot& slot, Change& change) {
+    bool change_on_node(Slot& slot, Change& change) {
         if (transport_.exchange(slot.busy, 1) != 0) return false;
         const bool alone = transport_.load(slot.claimed) == 0;
         if (alone) [[likely]] {

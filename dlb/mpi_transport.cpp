@@ -25,6 +25,7 @@ MpiTransport::MpiTransport(Communicator& comm, int ranks_per_node) : comm_(comm)
 }
 
 void MpiTransport::settle() {
+    forget_pace();
     for (MPI_Request& question : questions_) comm_.wait(question);
     for (; notices_sent_ > 0; --notices_sent_) {
         Notice& notice = notices_[notices_sent_ - 1];
@@ -71,6 +72,7 @@ Word MpiTransport::fetch_and(MPI_Op operation, int rank, size_t offset, Word val
 }
 
 void MpiTransport::ask(int victim) {
+    forget_pace();
     int unused = -1;
     for (int each = 0; each < most_questions; ++each) {
         if (questions_[each] == MPI_REQUEST_NULL) {

@@ -66,6 +66,11 @@ private:
     }
 
     void serve_now();
+    /// The jobs of a new round, or stolen ones, may be far longer than the last.
+    void forget_pace() {
+        calls_to_skip_ = 0;
+        calls_per_serving_ = 1;
+    }
     void synchronise_memory() const;
     void complete(MPI_Request& request, int rank);
     Word fetch_and(MPI_Op operation, int rank, size_t offset, Word value);

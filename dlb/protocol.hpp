@@ -37,7 +37,7 @@ public:
     }
 
     /// The next slice of jobs, which is empty once none is left anywhere.
-    Range give_more(Word at_most) {
+    [[gnu::flatten]] Range give_more(Word at_most) {
         recorder_.enter(nullptr);
         if (!takes_turns_) [[likely]] {
             transport_.serve();
@@ -78,7 +78,7 @@ private:
     /// A slice takes one lap of logical time, and by the seed's choice now and then more.
     static constexpr unsigned laps_per_delay = 8;
 
-    [[gnu::always_inline]] Range take(Word at_most, Holding loot = {}) {
+    Range take(Word at_most, Holding loot = {}) {
         Range slice;
         Word left = 0;
         holdings_.change_own([&](Holding& holding) {
