@@ -159,7 +159,10 @@ private:
         }
         series->open[joined++ - series->reported].members.push_back(std::move(member));
         report_complete(*series);
-        if (frees && series->open.empty()) series_.erase(key);
+        if (!frees || !series->open.empty()) return;
+        series_.erase(key);
+        const auto nonblocking = series_.find({key.first, true});
+        if (nonblocking != series_.end() && nonblocking->second->open.empty()) series_.erase(nonblocking);
     }
 
     void report_complete(Series& series) {

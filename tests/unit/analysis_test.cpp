@@ -230,6 +230,17 @@ TEST(Waits, InCollectivesByWhoWasThere) {
               (Texts{"pair 2 70", "MPI_COMM_WORLD 0 0"}));
 }
 
+TEST(Waits, NeighbourhoodCollectivesBlameOnlyNeighbours) {
+    Job job(3);
+    const event::CollectiveEnd end{.operation = Operation::alltoall, .neighbourhood = true, .comm = world};
+    for (const int rank : {0, 1, 2}) {
+        const event::Share source{Direction::receive, Rank{rank == 0 ? 1 : 0}, 1, Bytes{8}};
+        job.call(rank, "MPI_Neighbor_alltoall", 100 * static_cast<uint64_t>(rank), 300,
+                 {event::CollectiveBegin{}, source}, {end});
+    }
+    EXPECT_EQ(Reported(job).waits(), Texts{"collective 100 0 1"});
+}
+
 TEST(Waits, NonblockingCollectivesWaitOnlyInTheirWait) {
     Job job(2);
     const event::CollectiveEnd end{.comm = world, .request = RequestId{1}};
@@ -332,6 +343,7 @@ TEST(Report, SurvivesFlawedTraces) {
     circle.add(2, 90, event::Mark{});
     EXPECT_EQ(Reported(circle).report.findings[0].text,
               "rank 2 is still in MPI_Recv at a.c:1 when the trace ends, after 87 ns (97%)");
+    EXPECT_EQ(Reported(circle).rows("time", {"unfinished", "transfer"}), Texts{"87 20"});
 }
 
 /// A random program of messages and barriers, run on a network with `latency` and on one without.

@@ -69,6 +69,8 @@ struct Call : Pooled<Call> {
 
     Shared<Call> clear() {
         forget_causes();
+        // The room for a large collective would in time stick to every call of the pool.
+        if (constexpr size_t usual = 16; inputs.capacity() > usual) inputs = std::vector<Shared<Call>>();
         inputs.clear();
         path = {};
         location = LocationId::none;

@@ -36,6 +36,10 @@ void CollectiveWaits::add(const CallRef& call, Ticks time, const event::Collecti
     matcher_.add(call->location, time, end, call);
 }
 
+void CollectiveWaits::add(const CallRef& call, Ticks /*time*/, const event::Share& share) {
+    if (call->kind == Kind::neighbourhood && share.direction == Direction::receive) sources_[&*call].push_back(share);
+}
+
 void CollectiveWaits::add(const CallRef& call, Ticks time, const event::RmaCollectiveBegin& begin) {
     matcher_.add(call->location, time, begin, call);
 }
@@ -69,6 +73,27 @@ const CallRef& CollectiveWaits::last_arrival_for(const Member& member, const Col
     return **(later - 1);
 }
 
+/// False if the trace does not name them.
+bool CollectiveWaits::wait_for_neighbours(const Member& member, const Collective<CallRef>& collective) {
+    if (member.began.note->kind != Kind::neighbourhood) return false;
+    const auto sources = sources_.extract(&*member.began.note);
+    if (!sources) return false;
+    if (by_rank_.empty()) {
+        for (const Member& each : collective.members) by_rank_[each.rank] = &each;
+    }
+    for (const event::Share& share : sources.mapped()) {
+        for (uint32_t i = 0; i < std::min<size_t>(share.ranks, collective.expected); ++i) {
+            const auto neighbour = static_cast<Rank>(static_cast<uint32_t>(share.first) + i);
+            const auto found = by_rank_.find(definitions_.world_rank(collective.comm, member.rank, neighbour));
+            if (found == by_rank_.end()) continue;
+            const CallRef& arrival = found->second->began.note;
+            if (share.bytes > Bytes{} || arrival->enter < member.ended.time)
+                member.ended.note->need(arrival, WaitKind::collective);
+        }
+    }
+    return true;
+}
+
 void CollectiveWaits::grouped(const Collective<CallRef>& collective) {
     const bool on_window = collective.window != WindowId::none;
     const WaitKind kind = on_window ? WaitKind::rma : WaitKind::collective;
@@ -82,6 +107,7 @@ void CollectiveWaits::grouped(const Collective<CallRef>& collective) {
         if (member.began.note->enter > (*last)->enter) last = &member.began.note;
     }
     arrivals_.clear();
+    if (!by_rank_.empty()) by_rank_ = {};
 
     for (const Member& member : collective.members) {
         Call& call = *member.ended.note;
@@ -91,7 +117,7 @@ void CollectiveWaits::grouped(const Collective<CallRef>& collective) {
         if (needed == Needs::all && (outlasts_all || (one_group && !on_window))) {
             call.depend_on(all);
             call.blame(call.needed, *last, kind);
-        } else {
+        } else if (!wait_for_neighbours(member, collective)) {
             if (needed == Needs::root && root != nullptr) call.need(root->began.note, kind);
             const CallRef& latest = outlasts_all ? *last : last_arrival_for(member, collective);
             if (latest->enter > call.waiting_since) call.await(latest, kind);

@@ -1,6 +1,8 @@
 // Waiting in collectives, fences among them, for members that arrive later.
 #pragma once
 
+#include <unordered_map>
+
 #include "output/matching.hpp"
 #include "tools/analysis/schedule.hpp"
 #include "tools/analysis/waits.hpp"
@@ -14,12 +16,14 @@ public:
 
     void add(const CallRef& call, Ticks time, const event::CollectiveBegin& begin);
     void add(const CallRef& call, Ticks time, const event::CollectiveEnd& end);
+    void add(const CallRef& call, Ticks time, const event::Share& share);
     void add(const CallRef& call, Ticks time, const event::RmaCollectiveBegin& begin);
     void add(const CallRef& call, Ticks time, const event::RmaCollectiveEnd& end);
     void ended(LocationId location) { matcher_.ended(location); }
     void finish() { matcher_.finish(); }
 
     void grouped(const Collective<CallRef>& collective) override;
+    void unfinished_collective(const Moment<CallRef>& began) override { sources_.erase(&*began.note); }
 
 private:
     using Member = Collective<CallRef>::Member;
@@ -27,11 +31,16 @@ private:
     const Member* root_of(const Collective<CallRef>& collective) const;
     const CallRef& last_arrival_for(const Member& member, const Collective<CallRef>& collective);
 
+    bool wait_for_neighbours(const Member& member, const Collective<CallRef>& collective);
+
     const Definitions& definitions_;
     Schedule& schedule_;
     WaitCounter& counter_;
     CollectiveMatcher<CallRef> matcher_;
     std::vector<const CallRef*> arrivals_;  ///< Of the current collective, in time order; filled when first needed.
+    tsl::robin_map<WorldRank, const Member*> by_rank_;  ///< The same.
+    /// The neighbours that give to a call, until its collective is grouped.
+    std::unordered_map<const Call*, std::vector<event::Share>> sources_;
 };
 
 }  // namespace commtrail::analysis

@@ -29,6 +29,7 @@ Kind kind_of(const Region& region) {
     };
     if (!region.is_mpi()) return Kind::user;
     if (region.name.starts_with("MPI_File_")) return Kind::io;
+    if (region.name.find("eighbor_all") != std::string::npos) return Kind::neighbourhood;
     const auto found = special.find(region.name);
     return found == special.end() ? Kind::plain : found->second;
 }

@@ -25,6 +25,7 @@ enum class Kind : uint8_t {
     immediate_probe,
     matched_probe,
     synchronous_send,
+    neighbourhood,
     io,
     post,
     start,

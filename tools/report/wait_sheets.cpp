@@ -25,7 +25,7 @@ Sheet efficiency_sheet(const Report& report) {
 
 Sheet time_sheet(const Report& report) {
     struct Times {
-        Ticks computation, mpi, waiting, polling, io, init_finalize;
+        Ticks computation, mpi, waiting, polling, io, unfinished, init_finalize;
     } times;
     for (const RankSummary& rank : report.ranks) {
         times.computation += rank.run.computation();
@@ -41,13 +41,20 @@ Sheet time_sheet(const Report& report) {
             times.polling += std::min(own, site.polling);
         }
     }
-    const Ticks transfer = times.mpi - std::min(times.mpi, times.waiting + times.polling + times.io);
+    for (const UnfinishedCall& call : report.analysis.unfinished) {
+        const Kind kind = report.analysis.profile.places[call.place].kind;
+        if (kind != Kind::init && kind != Kind::finalize && kind != Kind::io) times.unfinished += call.length();
+    }
+    times.unfinished =
+        std::min(times.unfinished, times.mpi - std::min(times.mpi, times.waiting + times.polling + times.io));
+    const Ticks transfer = times.mpi - std::min(times.mpi, times.waiting + times.polling + times.io + times.unfinished);
     return SheetOf<Times>::record(report.clock, "time", "Time, summed over ranks", times)
         .column("computation", "Computation", &Times::computation)
         .column("mpi", "MPI", &Times::mpi)
         .column("waiting", "= waiting", &Times::waiting)
         .column("polling", "+ polling", &Times::polling)
         .column("io", "+ I/O", &Times::io)
+        .column("unfinished", "+ calls that never return", &Times::unfinished)
         .column("transfer", "+ transfer", [transfer](const Times&) { return transfer; })
         .column("init_finalize", "Init and Finalize, apart", &Times::init_finalize)
         .done();
