@@ -10,8 +10,15 @@ WITH_MPI = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
 # What is built for one MPI is installed in its own folder.
 mpidir = $(pkglibdir)/$(MPI_NAME)
 pkgconfigdir = $(libdir)/pkgconfig
+fortrandir = $(pkglibdir)/fortran
 LIBCORE = $(CORE_BUILD)libcore.la
 LIBCOMMAND = $(CORE_BUILD)libcommand.la
+
+# Paths in a pkg-config file are relative to it, so that the prefix can be moved.
+FILL_PKGCONFIG = $(AM_V_GEN)sed -e 's|[@]MPI@|$(MPI_NAME)|g' -e 's|[@]VERSION@|$(VERSION)|' \
+    -e "s|[@]LIB_TO_INCLUDE@|$$(realpath -ms --relative-to='$(libdir)' '$(includedir)')|" $< >$@
+# gfortran leaves an unchanged module's time alone.
+COMPILE_MODULE = $(AM_V_GEN)$(FC) $(FCFLAGS) -c $< -o $(@:.mod=.$(OBJEXT)) && touch $@
 
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -22,6 +29,7 @@ mpi_LTLIBRARIES =
 noinst_LTLIBRARIES =
 pkginclude_HEADERS =
 pkgconfig_DATA =
+nodist_fortran_DATA =
 dist_doc_DATA =
 BUILT_SOURCES =
 CLEANFILES =
@@ -54,6 +62,7 @@ include output/part.am
 include wrappers/part.am
 include tools/cli/part.am
 include tools/analysis/part.am
+include tools/status/part.am
 include tools/listing/part.am
 include tools/replay/part.am
 include dlb/part.am

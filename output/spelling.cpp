@@ -23,11 +23,12 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string did_you_mean(std::string_view typed, std::span<const std::string> known) {
+std::string did_you_mean(std::string_view typed, std::span<const std::string> known, size_t most_edits) {
     const auto nearest = std::min_element(known.begin(), known.end(), [&](const auto& a, const auto& b) {
         return edit_distance(typed, a) < edit_distance(typed, b);
     });
-    if (nearest == known.end() || edit_distance(typed, *nearest) > std::max<size_t>(2, typed.size() / 3)) return {};
+    if (nearest == known.end() || edit_distance(typed, *nearest) > std::clamp<size_t>(typed.size() / 3, 2, most_edits))
+        return {};
     return "; did you mean " + *nearest + "?";
 }
 

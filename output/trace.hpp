@@ -20,6 +20,11 @@ public:
     virtual bool read(std::vector<Event>& batch, size_t limit) = 0;
 };
 
+class NoEvents : public EventReader {
+public:
+    bool read(std::vector<Event>& /*batch*/, size_t /*limit*/) override { return false; }
+};
+
 class Trace {
 public:
     virtual ~Trace() = default;

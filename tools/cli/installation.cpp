@@ -21,7 +21,7 @@ std::vector<std::string> installed_mpis() {
     std::vector<std::string> names;
     std::error_code none_installed;
     for (const fs::directory_entry& entry : fs::directory_iterator(backend_folder(), none_installed)) {
-        if (entry.is_directory()) names.push_back(entry.path().filename());
+        if (entry.is_directory() && fs::exists(entry.path() / "backend.so")) names.push_back(entry.path().filename());
     }
     std::sort(names.begin(), names.end());
     return names;

@@ -1,0 +1,73 @@
+// Merges the communicator sets of processes into one with global ids, in time linear in what is added.
+#pragma once
+
+#include <tsl/robin_map.h>
+#include <tsl/robin_set.h>
+
+#include "commset/commset.hpp"
+#include "commset/id_map.hpp"
+
+namespace commtrail {
+
+/// Finds rows by their UUID. It stores ids alone, since a job may make millions of communicators.
+template <typename Id, typename Row>
+class UuidIndex {
+public:
+    explicit UuidIndex(Table<Id, Row>& table) : table_(table), ids_(0, Hash{{&table}}, Equal{{&table}}) {}
+
+    /// The id of the row that has this row's UUID. The row is added if there is none.
+    Id intern(const Row& row) {
+        if (row.uuid.is_nil()) return Id::none;
+        if (const auto found = ids_.find(row.uuid); found != ids_.end()) return *found;
+        return *ids_.insert(table_.add(row)).first;
+    }
+
+private:
+    struct Keys {
+        using is_transparent = void;
+        const Table<Id, Row>* table;
+
+        const Uuid& key(Id id) const { return (*table)[id].uuid; }
+        const Uuid& key(const Uuid& uuid) const { return uuid; }
+    };
+
+    struct Hash : Keys {
+        size_t operator()(const auto& a) const { return UuidHash()(this->key(a)); }
+    };
+    struct Equal : Keys {
+        bool operator()(const auto& a, const auto& b) const { return this->key(a) == this->key(b); }
+    };
+
+    Table<Id, Row>& table_;
+    tsl::robin_set<Id, Hash, Equal> ids_;
+};
+
+class CommSetMerger {
+public:
+    /// `merged` starts empty.
+    explicit CommSetMerger(CommSet& merged) : merged_(merged) {}
+
+    /// `ids` comes with names, regions and sites, and gains the rest. The ranks of `local`'s job count from `first`.
+    void add(const CommSet& local, WorldRank first, IdMap& ids);
+    /// Completes the communicators that span jobs: each job knows only its own members. Members that no job has
+    /// claimed become new processes, from `next` on. Returns the rank after them.
+    WorldRank join_jobs(WorldRank next);
+
+private:
+    using Members = std::vector<WorldRank>;
+
+    GroupId intern(Group group);
+    void add_comm(const CommSet& local, const Communicator& comm, WorldRank first, IdMap& ids);
+
+    CommSet& merged_;
+    tsl::robin_map<Group, GroupId, GroupHash> groups_;
+    UuidIndex<CommId, Communicator> comms_{merged_.comms};
+    UuidIndex<WindowId, Window> windows_{merged_.windows};
+    UuidIndex<FileId, OpenFile> files_{merged_.files};
+    std::map<CommId, std::pair<Members, Members>> across_jobs_;
+};
+
+/// Whether `group` has members that belong to another job.
+bool has_strangers(const Group& group);
+
+}  // namespace commtrail

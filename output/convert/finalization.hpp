@@ -1,0 +1,23 @@
+// Conversion at the end of a job, by all its ranks at once.
+#pragma once
+
+#include <optional>
+
+#include "output/convert/team.hpp"
+#include "output/folder.hpp"
+#include "output/journal/files.hpp"
+#include "output/journal/local_definitions.hpp"
+
+namespace commtrail {
+
+struct Finalization {
+    bool succeeded = false;
+    std::string message;  ///< For the user, on the root only: the summary, or what went wrong.
+};
+
+/// Each rank passes its own journal, and its identity, which a journal that has stopped lacks the end of. A failure on
+/// any rank reaches all, and leaves every journal in place.
+Finalization finalize_trace(Team& team, const journal::Files& own, const journal::Identity& identity,
+                            const TraceFolder& folder, std::optional<uint64_t> reserve);
+
+}  // namespace commtrail

@@ -1,0 +1,141 @@
+#include "output/convert/journal_trace.hpp"
+
+#include <algorithm>
+
+#include "output/convert/clock_alignment.hpp"
+#include "output/convert/outcome.hpp"
+#include "output/error.hpp"
+#include "output/merge.hpp"
+#include "output/parallel.hpp"
+#include "output/symbols.hpp"
+
+namespace commtrail {
+namespace {
+
+using journal::PlacedJournal;
+using journal::ProcessJournal;
+
+/// Its process was killed while it created the files.
+bool holds_nothing(const ProcessJournal& journal) {
+    const auto is_empty = [](const auto& thread) {
+        return thread.second.blocks.empty() ||
+               (thread.second.blocks.size() == 1 && thread.second.blocks[0].header.size == 0);
+    };
+    return journal.identity().process.pid == 0 && std::all_of(journal.threads.begin(), journal.threads.end(), is_empty);
+}
+
+struct Job {
+    uint64_t started = UINT64_MAX;
+    std::vector<ProcessJournal*> ranks;
+
+    /// False if the journal's rank is taken. One that never learned its rank gets the first that is free.
+    bool seat(ProcessJournal& journal) {
+        const journal::Identity& identity = journal.identity();
+        ranks.resize(std::max(ranks.size(), static_cast<size_t>(identity.size)));
+        auto rank = static_cast<size_t>(raw(identity.rank));
+        if (identity.rank == WorldRank::none)
+            rank = static_cast<size_t>(std::find(ranks.begin(), ranks.end(), nullptr) - ranks.begin());
+        if (rank == ranks.size()) ranks.emplace_back();
+        if (ranks[rank] != nullptr) return false;
+        ranks[rank] = &journal;
+        started = identity.job == identity.run ? 0 : std::min(started, identity.first.date_ns);
+        return true;
+    }
+};
+
+}  // namespace
+
+JournalTrace::JournalTrace(const TraceFolder& folder, const Options& options) : options_(options) {
+    place(open_journals(folder));
+    if (present_.empty()) throw Error("{} holds no trace: no rank has recorded anything there", folder.path().string());
+    resolve_sites(definitions_);
+    reference_ = &align_clocks(present_);
+    set_ends(folder);
+    Outcome outcome;
+    for (const PlacedJournal* process : present_) outcome.add(Outcome::of(*process));
+    outcome.complete(definitions_, static_cast<int32_t>(processes_.size()));
+    calibrate(definitions_.timeline, *reference_);
+}
+
+std::vector<ProcessJournal> JournalTrace::open_journals(const TraceFolder& folder) {
+    files_ = journal::Files::list(folder.journals());
+    const uint64_t share = options_.tail_bytes == 0 ? 0 : options_.tail_bytes / (files_.size() + 1) + 1;
+    std::vector<ProcessJournal> journals(files_.size());
+    for_each_in_parallel(files_.size(), [&](size_t i) { journals[i] = ProcessJournal::open(files_[i], {share}); });
+
+    // A job that found the folder taken, and died before it had moved to another, leaves journals of its own here.
+    Uuid run = folder.claimant().value_or(Uuid{});
+    for (const ProcessJournal& journal : journals) run = run.is_nil() ? journal.identity().run : run;
+    std::erase_if(journals, holds_nothing);
+    for (ProcessJournal& journal : journals) {
+        journal::Identity& identity = journal.definitions.identity;
+        if (identity.run.is_nil()) identity.job = run;
+    }
+    // Those that are sure of their place choose first.
+    std::stable_sort(journals.begin(), journals.end(), [&](const ProcessJournal& a, const ProcessJournal& b) {
+        const auto doubt = [&](const journal::Identity& of) {
+            return std::pair(of.run != run, of.rank == WorldRank::none);
+        };
+        return doubt(a.identity()) < doubt(b.identity());
+    });
+    return journals;
+}
+
+void JournalTrace::place(std::vector<ProcessJournal> journals) {
+    const Uuid run = journals.empty() ? Uuid{} : journals.front().identity().run;
+    std::map<Uuid, Job> by_uuid;
+    for (ProcessJournal& journal : journals) {
+        Uuid& own_run = journal.definitions.identity.run;
+        if (own_run.is_nil()) own_run = run;
+        if (own_run == run && by_uuid[journal.identity().job].seat(journal)) continue;
+        flaws_.push_back(fmt::format("the journal {} belongs to another run, and is left alone", journal.name));
+        std::erase_if(files_, [&](const journal::Files& files) { return files.name() == journal.name; });
+    }
+    std::vector<const Job*> jobs;
+    jobs.reserve(by_uuid.size());
+    for (const auto& row : by_uuid) jobs.push_back(&row.second);
+    std::stable_sort(jobs.begin(), jobs.end(), [](const Job* a, const Job* b) { return a->started < b->started; });
+
+    Merger merger(definitions_);
+    for (const Job* job : jobs) {
+        const auto first = static_cast<WorldRank>(processes_.size());
+        for (ProcessJournal* journal : job->ranks) {
+            const WorldRank rank = processes_.add(nullptr);
+            if (journal == nullptr) continue;
+            processes_[rank] = std::make_unique<PlacedJournal>(std::move(*journal), rank);
+            PlacedJournal& process = *present_.emplace_back(processes_[rank].get());
+            process.place(merger.add(process.journal.definitions, first));
+            process.release_comms();
+        }
+    }
+    processes_.resize(static_cast<size_t>(raw(merger.join_jobs(static_cast<WorldRank>(processes_.size())))));
+}
+
+void JournalTrace::set_ends(const TraceFolder& folder) {
+    for_each_in_parallel(present_.size(), [&](size_t i) { present_[i]->end = present_[i]->last_event(); });
+    // A rank that hangs records nothing, so only the date tells how long it has been in its call.
+    const std::optional<uint64_t> date = is_live() ? date_now_ns() : folder.end_of_job();
+    Ticks end = date ? reference_->clock.to_trace(reference_->ticks_at(*date)) : Ticks{};
+    for (const PlacedJournal* process : present_) end = std::max(end, process->clock.to_trace(process->end));
+    for (PlacedJournal* process : present_) {
+        const bool end_is_known = process->journal.identity().finished || !process->journal.stopped.empty();
+        if (!end_is_known) process->end = std::max(process->end, process->clock.to_local(end));
+    }
+}
+
+std::unique_ptr<EventReader> JournalTrace::events(LocationId location) {
+    const Location& thread = definitions_.locations[location];
+    const PlacedJournal* placed = process(thread.rank);
+    if (placed == nullptr) return std::make_unique<NoEvents>();
+    const std::vector<journal::Block>& blocks = placed->journal.threads.at(thread.thread).blocks;
+    size_t first = 0;
+    while (first + 1 < blocks.size() && placed->clock.to_trace(blocks[first + 1].header.time) < options_.from) ++first;
+    return std::make_unique<journal::Decoder>(*placed, thread.thread, journal::Decoder::Purpose::tools, first);
+}
+
+bool JournalTrace::is_live() const {
+    return std::any_of(present_.begin(), present_.end(),
+                       [](const PlacedJournal* each) { return each->journal.running; });
+}
+
+}  // namespace commtrail

@@ -1,0 +1,105 @@
+#include "output/folder.hpp"
+
+#include <charconv>
+#include <chrono>
+#include <vector>
+
+namespace commtrail {
+namespace fs = std::filesystem;
+
+bool TraceFolder::has_result() const { return fs::exists(anchor()) || fs::exists(pack_index()); }
+
+bool TraceFolder::is_taken() const {
+    return claimant() || has_result() || fs::exists(path_ / "traces") || fs::exists(path_ / "traces.def");
+}
+
+// The claim is a symbolic link to the run's UUID, which appears whole or not at all.
+std::optional<Uuid> TraceFolder::claimant() const {
+    std::error_code unclaimed;
+    return Uuid::parse(fs::read_symlink(claim_file(), unclaimed).string());
+}
+
+bool TraceFolder::claim(const Uuid& run) const {
+    if (is_taken()) return false;
+    fs::create_directories(journals());
+    std::error_code error;
+    fs::create_symlink(run.text(), claim_file(), error);
+    if (error && error != std::errc::file_exists) throw fs::filesystem_error("cannot write", claim_file(), error);
+    return !error;
+}
+
+TraceFolder TraceFolder::sibling(unsigned number) const {
+    if (number == 1) return *this;
+    return TraceFolder((path_.has_filename() ? path_ : path_.parent_path()).string() + "-" + std::to_string(number));
+}
+
+TraceFolder TraceFolder::first_free() const {
+    unsigned number = 1;
+    while (sibling(number).is_taken()) ++number;
+    return sibling(number);
+}
+
+std::optional<Uuid> TraceFolder::take_seat(int32_t rank, int32_t ranks) const {
+    // The seats come before the claim, so that a claim without seats is always another job's.
+    const fs::path ours = seats() / std::to_string(ranks);
+    if (!is_taken()) fs::create_directories(ours);
+    if (!fs::exists(ours) || has_result()) return std::nullopt;
+    claim(Uuid::random());
+    std::error_code taken;
+    fs::create_symlink("taken", ours / std::to_string(rank), taken);
+    return taken ? std::nullopt : claimant();
+}
+
+bool TraceFolder::has_seats() const { return fs::exists(seats()); }
+
+bool TraceFolder::is_first_to(std::string_view deed) const {
+    std::error_code error;
+    fs::create_symlink("done", note(deed), error);
+    return error != std::errc::file_exists;
+}
+
+void TraceFolder::note_end_of_job() const {
+    std::error_code noted_or_full;
+    fs::create_symlink(std::to_string(date_now_ns()), note("end"), noted_or_full);
+}
+
+std::optional<uint64_t> TraceFolder::end_of_job() const {
+    std::error_code unknown;
+    const std::string text = fs::read_symlink(note("end"), unknown);
+    uint64_t date = 0;
+    return std::from_chars(text.data(), text.data() + text.size(), date).ec == std::errc() ? std::optional(date)
+                                                                                           : std::nullopt;
+}
+
+void TraceFolder::publish() const {
+    std::vector<fs::path> names;
+    for (const fs::directory_entry& entry : fs::directory_iterator(staging())) {
+        const fs::path name = entry.path().filename();
+        names.insert(name == anchor().filename() || name == pack_index().filename() ? names.end() : names.begin(),
+                     name);
+    }
+    for (const fs::path& name : names) {
+        fs::remove_all(path_ / name);  // Left by an attempt that was killed before it reached the anchor.
+        fs::rename(staging() / name, path_ / name);
+    }
+}
+
+void TraceFolder::tidy() const {
+    std::error_code in_use;
+    fs::remove_all(staging(), in_use);
+    fs::remove_all(seats(), in_use);
+    for (const fs::path& file : {note("end"), note("stop"), note("convert"), lock(), claim_file()})
+        fs::remove(file, in_use);
+    fs::remove(journals(), in_use);
+}
+
+uint64_t date_now_ns() {
+    return static_cast<uint64_t>(std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count());
+}
+
+std::string advice_after_failure(const TraceFolder& folder) {
+    return "the journals stay in " + folder.path().string() +
+           ". 'commtrail recover FOLDER -o OTHER_FOLDER' converts them elsewhere.";
+}
+
+}  // namespace commtrail

@@ -1,0 +1,73 @@
+// A trace folder: what it holds, and how a run gets one for itself.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "commset/uuid.hpp"
+
+namespace commtrail {
+
+class TraceFolder {
+public:
+    explicit TraceFolder(std::filesystem::path path) : path_(std::move(path)) {}
+
+    /// The folder that the user means by `path`, which may be its anchor file.
+    static TraceFolder named_by(const std::filesystem::path& path) {
+        return TraceFolder(path.extension() == ".otf2" && !std::filesystem::is_directory(path)
+                               ? std::filesystem::absolute(path).parent_path()
+                               : path);
+    }
+
+    const std::filesystem::path& path() const { return path_; }
+    /// It appears last, so an archive that has it is whole.
+    std::filesystem::path anchor() const { return path_ / "traces.otf2"; }
+    /// The same for packs.
+    std::filesystem::path pack_index() const { return path_ / "traces.packs"; }
+    std::filesystem::path journals() const { return path_ / "journal"; }
+    /// Where a result is put together before it takes its place.
+    std::filesystem::path staging() const { return journals() / "staging"; }
+
+    /// Held by a recovery.
+    std::filesystem::path lock() const { return journals() / "lock"; }
+
+    bool has_result() const;
+    /// A run has written here, or is doing so.
+    bool is_taken() const;
+    /// The run that has claimed the folder and not finished.
+    std::optional<Uuid> claimant() const;
+    /// Takes the folder for `run`, creating it if need be. False if it is taken; of several at once, one succeeds.
+    bool claim(const Uuid& run) const;
+    /// This folder for 1, then its siblings `NAME-2`, `NAME-3`, and so on.
+    TraceFolder sibling(unsigned number) const;
+    /// The first of those that is not taken.
+    TraceFolder first_free() const;
+    /// A claim by ranks that do not communicate: the first makes it, and the others join it. Returns the run, or
+    /// nothing if the folder is another job's.
+    std::optional<Uuid> take_seat(int32_t rank, int32_t ranks) const;
+    bool has_seats() const;
+    /// True for only one of the processes that ask. `deed` is "stop" or "convert".
+    bool is_first_to(std::string_view deed) const;
+    /// Notes that the job has just ended. Its ranks cannot know when they were killed.
+    void note_end_of_job() const;
+    /// The date of that note, in nanoseconds.
+    std::optional<uint64_t> end_of_job() const;
+    /// Moves the archive or packs from staging into the folder.
+    void publish() const;
+    /// Deletes the claim, the staging folder, and the journal folder if nothing else is in it.
+    void tidy() const;
+
+private:
+    std::filesystem::path claim_file() const { return journals() / "run"; }
+    std::filesystem::path seats() const { return journals() / "seats"; }
+    std::filesystem::path note(std::string_view of) const { return journals() / of; }
+
+    std::filesystem::path path_;
+};
+
+/// Unix time.
+uint64_t date_now_ns();
+/// What to tell the user when the archive could not be written.
+std::string advice_after_failure(const TraceFolder& folder);
+
+}  // namespace commtrail

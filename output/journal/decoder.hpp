@@ -1,0 +1,103 @@
+// Turns the blocks of one thread into events.
+#pragma once
+
+#include <tsl/robin_set.h>
+
+#include "output/journal/placed_journal.hpp"
+#include "output/journal/records.hpp"
+#include "output/trace.hpp"
+
+namespace commtrail::journal {
+
+class Decoder : public EventReader {
+public:
+    enum class Purpose {
+        tools,    ///< Times are on the trace's clock.
+        archive,  ///< Times are on the process's own, and ReceivePost has its arguments only if it never completes.
+    };
+    struct Usage {
+        uint64_t calls = 0;
+        Ticks time{};  ///< In MPI, counting a call within a call once.
+
+        void operator+=(const Usage& other) {
+            calls += other.calls;
+            time += other.time;
+        }
+    };
+
+    /// Starts at the thread's block number `first_block`, counted among those that are there.
+    Decoder(const PlacedJournal& process, uint32_t thread, Purpose purpose, size_t first_block = 0);
+    bool read(std::vector<Event>& batch, size_t limit) override;
+
+    /// Of the calls that have been read so far.
+    const Table<PointId, Usage>& usage() const { return usage_; }
+    /// The time of the last event so far, on the process's own clock.
+    Ticks now() const { return now_; }
+    /// Whether a block without a checksum held bytes that are no records.
+    bool met_damage() const { return met_damage_; }
+
+private:
+    struct Frame {
+        PointId point = PointId::none;
+        RegionId region = RegionId::none;
+        bool is_mpi = false;
+        bool expects = false;
+        bool in_collective = false;
+        Ticks entered{};
+        record::Expect expected{};
+        event::CollectiveEnd collective{};
+        std::vector<Event> held{};  ///< What the call announced before a nested call began.
+    };
+
+    bool next_block();
+    void decode_records(size_t limit);
+    void finish();
+    void advance(Ticks elapsed);
+    template <typename Body>
+    void emit(const Body& body);
+    template <typename Record>
+    void take();
+    template <typename Record>
+    bool translate(Record& record) const;
+    template <typename Body>
+    void apply(const Body& body);
+    void apply(const record::Leave& leave);
+    void apply(const record::Time& time);
+    void apply(const record::LeaveNow&);
+    void apply(const record::Failed&);
+    void apply(const record::Expect& expect);
+    void apply(const record::Collective& collective);
+    void apply(const record::Polls& polls);
+    bool start(RequestId request);
+    bool complete(RequestId request);
+    void enter(PointId point, uint64_t polls = 0, Ticks busy = {});
+    void leave(bool unfinished, std::optional<Ticks> busy = {});
+    void release_held();
+    void show_awaited(const Frame& frame);
+
+    const PlacedJournal& process_;
+    const ThreadJournal& thread_;
+    uint32_t index_;
+    Purpose purpose_;
+    size_t next_block_;
+    std::optional<uint32_t> sequence_;
+    std::string buffer_;
+    Cursor cursor_;
+    RequestCodec requests_;
+    Ticks clock_{};  ///< As recorded. It may step back, which `now_` never does.
+    Ticks now_{};
+    std::vector<Frame> frames_;
+    size_t depth_ = 0;
+    std::vector<Event>* batch_ = nullptr;
+    /// Where the innermost call's announcements start in the batch, while it may yet fail.
+    std::optional<size_t> announced_;
+    bool careful_;  ///< Records may be missing, so each completion is checked against its start.
+    tsl::robin_set<RequestId> active_;
+    tsl::robin_set<RequestId> pending_;
+    Table<PointId, Usage> usage_;
+    bool begun_ = false;
+    bool finished_ = false;
+    bool met_damage_ = false;
+};
+
+}  // namespace commtrail::journal

@@ -1,0 +1,38 @@
+// The names of a journal's files.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace commtrail::journal {
+
+class Files {
+public:
+    Files(std::filesystem::path folder, std::string name) : folder_(std::move(folder)), name_(std::move(name)) {}
+    /// All journals in `folder`, sorted by name. None if there is no such folder.
+    static std::vector<Files> list(const std::filesystem::path& folder);
+
+    const std::string& name() const { return name_; }
+    const std::filesystem::path& folder() const { return folder_; }
+    std::filesystem::path live() const { return folder_ / (name_ + ".live"); }
+    std::filesystem::path definitions() const { return folder_ / (name_ + ".definitions"); }
+    std::filesystem::path events(uint64_t segment) const {
+        return folder_ / (name_ + ".events-" + std::to_string(segment));
+    }
+
+    /// The event segments that were there when the folder was listed, in order.
+    std::vector<uint64_t> segments{0};
+
+    /// Deletes what exists of them.
+    void remove() const;
+
+private:
+    std::filesystem::path folder_;
+    std::string name_;
+};
+
+/// Whether a process still holds one of these journals.
+bool any_is_locked(const std::vector<Files>& journals);
+
+}  // namespace commtrail::journal

@@ -1,0 +1,18 @@
+// Reads a live file, which its process may be writing at the same time.
+#pragma once
+
+#include "output/journal/process_journal.hpp"
+
+namespace commtrail::journal {
+
+struct LiveFile {
+    std::optional<bool> locked = false;  ///< Empty where the file system has no locks.
+    std::string stopped;
+    std::map<uint32_t, ThreadJournal> threads;  ///< Each with exactly one block.
+    std::optional<Block> definitions;
+    std::vector<Notice> board;
+};
+
+LiveFile read_live_file(const std::filesystem::path& path, std::vector<std::string>& damage);
+
+}  // namespace commtrail::journal

@@ -1,0 +1,92 @@
+// What one process defines, under ids of its own, and the records that hold it.
+#pragma once
+
+#include "commset/id_map.hpp"
+#include "output/clock_line.hpp"
+#include "output/definitions.hpp"
+#include "output/journal/codec.hpp"
+#include "output/journal/format.hpp"
+
+namespace commtrail::journal {
+
+struct Point {
+    RegionId region = RegionId::none;
+    SiteId site = SiteId::none;
+};
+
+/// Who wrote a journal. It is recorded again whenever more is known.
+struct Identity {
+    Uuid run{};  ///< Nil until the ranks have agreed on it. Spawned jobs share their parent's.
+    Uuid job{};  ///< One MPI_COMM_WORLD. The first job's equals `run`.
+    /// Before MPI_Init has returned, these two are what the launcher's variables say, if anything.
+    WorldRank rank = WorldRank::none;
+    int32_t size = 0;
+    Process process{};
+    Uuid clock{};  ///< Processes with equal values read the same clock.
+    bool counts_nanoseconds = false;
+    ClockSample first{};
+    ClockSample latest{};
+    std::vector<ClockOffset> offsets{};  ///< Measured at the start, and again at the end.
+    uint64_t budget = 0;                 ///< The bytes that --max-size allows, or 0.
+    bool has_call_paths = false;
+    bool paused = false;    ///< Recording was paused at some time.
+    bool finished = false;  ///< MPI was finalized.
+};
+
+struct LocalDefinitions : Definitions {
+    Identity identity;
+    Table<PointId, Point> points;
+};
+
+COMMTRAIL_FIELDS(Uuid, r.high, r.low)
+COMMTRAIL_FIELDS(Group::Run, r.first, r.stride, r.end)
+COMMTRAIL_FIELDS(Communicator, r.uuid, r.group, r.other, r.parent, r.name, r.creator, r.site)
+COMMTRAIL_FIELDS(CartesianTopology, r.sizes, r.periodic)
+COMMTRAIL_FIELDS(Window, r.uuid, r.comm, r.name, r.creator, r.site)
+COMMTRAIL_FIELDS(OpenFile, r.uuid, r.comm, r.path)
+COMMTRAIL_FIELDS(Region, r.name, r.role)
+COMMTRAIL_FIELDS(Module, r.path, r.build_id)
+COMMTRAIL_FIELDS(Site, r.module, r.offset, r.caller, r.function, r.file, r.line)
+COMMTRAIL_FIELDS(Process, r.host, r.program, r.arguments, r.pid)
+COMMTRAIL_FIELDS(Point, r.region, r.site)
+COMMTRAIL_FIELDS(ClockSample, r.ticks, r.monotonic_ns, r.date_ns)
+COMMTRAIL_FIELDS(ClockOffset, r.local, r.offset)
+COMMTRAIL_FIELDS(Identity, r.run, r.job, r.rank, r.size, r.process, r.clock, r.counts_nanoseconds, r.first, r.latest,
+                 r.offsets, r.budget, r.has_call_paths, r.paused, r.finished)
+COMMTRAIL_FIELDS(Vocabulary, r.counters, r.values, r.calls)
+// What the ranks merge at the end of a job.
+COMMTRAIL_FIELDS(Definitions, r.names, r.regions, r.modules, r.sites, r.groups, r.comms, r.windows, r.files,
+                 r.topologies, r.tag_names, r.vocabulary, r.has_call_paths)
+COMMTRAIL_FIELDS(IdMap, r.tables)
+template <>
+struct Fields<Group> {
+    template <typename Self>
+    static auto of(Self& group) {
+        return std::tie(group.runs());
+    }
+};
+
+/// A definition record is this code, an id, and the row. A later record for an id replaces the earlier one.
+enum class Defines : uint8_t {
+    identity = 1,
+    name,
+    region,
+    module,
+    site,
+    point,
+    group,
+    comm,
+    window,
+    file,
+    topology,
+    tag_name,
+    counter,
+    value,
+};
+
+/// Adds the records in `bytes`. No id may exceed `most_rows`. Throws Malformed, keeping the records before the fault.
+void read_definitions(std::string_view bytes, size_t most_rows, LocalDefinitions& into);
+/// Clears each reference to something that was lost, so that all that remain can be followed.
+void drop_dangling_references(LocalDefinitions& definitions);
+
+}  // namespace commtrail::journal

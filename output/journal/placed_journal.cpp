@@ -1,0 +1,119 @@
+#include "output/journal/placed_journal.hpp"
+
+#include <algorithm>
+
+#include "output/journal/decoder.hpp"
+
+namespace commtrail::journal {
+namespace {
+
+/// The journal was kept within the budget, but events take more room in OTF2: this drops the oldest blocks.
+void fit_archive_to_budget(PlacedJournal& process) {
+    constexpr uint64_t bytes_per_event = 24;  // More than the average of any mix of calls.
+    std::multimap<Ticks, uint64_t, std::greater<>> bytes_from;
+    std::vector<Event> batch;
+    for (const auto& [index, thread] : process.journal.threads) {
+        for (Decoder decoder(process, index, Decoder::Purpose::archive); decoder.read(batch, 1024);) {
+            bytes_from.emplace(batch.front().time, batch.size() * bytes_per_event);
+        }
+    }
+    uint64_t total = 0;
+    for (const auto& [time, bytes] : bytes_from) {
+        if ((total += bytes) <= process.journal.identity().budget) continue;
+        for (auto& [index, thread] : process.journal.threads) {
+            auto first = thread.blocks.begin();
+            while (first != thread.blocks.end() && first + 1 != thread.blocks.end() && first->header.time <= time)
+                ++first;
+            thread.blocks.erase(thread.blocks.begin(), first);
+        }
+        return;
+    }
+}
+
+}  // namespace
+
+PlacedJournal::PlacedJournal(ProcessJournal opened, WorldRank rank) : journal(std::move(opened)), rank(rank) {
+    const LocalDefinitions& local = journal.definitions;
+    for (const Communicator& comm : local.comms) {
+        const Group* peers = local.peers(static_cast<CommId>(peer_counts.size()), local.identity.rank);
+        peer_counts.add(comm.is_self() ? 1 : peers->size());
+    }
+    for (const Window& window : local.windows) {
+        target_counts.add(peer_counts.contains(window.comm) ? peer_counts[window.comm] : 0);
+    }
+    journal.threads.try_emplace(0);
+}
+
+void PlacedJournal::place(IdMap map) {
+    ids = std::move(map);
+    LocalDefinitions& local = journal.definitions;
+    for (const Point& point : local.points) {
+        const bool is_mpi = point.region != RegionId::none && local.regions[point.region].is_mpi();
+        calls.add({ids(point.region), ids(point.site), is_mpi});
+    }
+    if (local.identity.budget != 0) fit_archive_to_budget(*this);
+}
+
+Ticks PlacedJournal::begin() const {
+    std::optional<Ticks> earliest;
+    for (const auto& [index, thread] : journal.threads) {
+        if (thread.blocks.empty()) continue;
+        const Ticks first = thread.blocks.front().header.time;
+        earliest = std::min(first, earliest.value_or(first));
+    }
+    return std::max(journal.identity().first.ticks, earliest.value_or(Ticks{}));
+}
+
+Ticks PlacedJournal::last_event() const {
+    Ticks last = std::max(begin(), journal.identity().latest.ticks);
+    std::vector<Event> batch;
+    for (const auto& [index, thread] : journal.threads) {
+        Decoder decoder(*this, index, Decoder::Purpose::archive, std::max<size_t>(thread.blocks.size(), 1) - 1);
+        while (decoder.read(batch, 256)) last = std::max(last, decoder.now());
+    }
+    return last;
+}
+
+std::pair<ClockSample, ClockSample> PlacedJournal::calibration() const {
+    ClockSample latest = journal.identity().latest;
+    for (const auto& [index, thread] : journal.threads) {
+        for (const Block& block : thread.blocks) {
+            if (block.header.clock.monotonic_ns > latest.monotonic_ns) latest = block.header.clock;
+        }
+    }
+    return {journal.identity().first, latest};
+}
+
+double PlacedJournal::ticks_per_nanosecond() const {
+    const auto [first, latest] = calibration();
+    if (journal.identity().counts_nanoseconds || latest.monotonic_ns <= first.monotonic_ns ||
+        latest.ticks <= first.ticks)
+        return 1;
+    return static_cast<double>((latest.ticks - first.ticks).value) /
+           static_cast<double>(latest.monotonic_ns - first.monotonic_ns);
+}
+
+Ticks PlacedJournal::ticks_at(uint64_t date_ns) const {
+    const auto [first, latest] = calibration();
+    const auto since = [&](uint64_t date) { return static_cast<double>(static_cast<int64_t>(date - first.date_ns)); };
+    // The date is kept right over the network, and so shows the clock's drift, unless it has been set meanwhile.
+    const double drift = static_cast<double>(latest.monotonic_ns - first.monotonic_ns) / since(latest.date_ns);
+    const double rate = ticks_per_nanosecond() * (std::abs(drift - 1) < 1e-3 ? drift : 1);
+    return first.ticks + Ticks{static_cast<uint64_t>(std::llround(since(date_ns) * rate))};
+}
+
+ClockLine PlacedJournal::measured_clock() const {
+    const std::vector<ClockOffset>& offsets = journal.identity().offsets;
+    if (offsets.empty()) return {};
+    ClockLine line{offsets.front(), offsets.back()};
+    line.end.local = std::max(line.end.local, line.start.local + Ticks{1});
+    return line;
+}
+
+bool PlacedJournal::is_whole() const {
+    const auto has_holes = [](const auto& thread) { return thread.second.has_holes(); };
+    return journal.identity().finished && journal.damage.empty() && journal.stopped.empty() &&
+           std::none_of(journal.threads.begin(), journal.threads.end(), has_holes);
+}
+
+}  // namespace commtrail::journal

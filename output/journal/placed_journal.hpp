@@ -1,0 +1,44 @@
+// A process's journal with its place in the whole trace: its rank, the global ids, and the common clock.
+#pragma once
+
+#include "output/journal/process_journal.hpp"
+
+namespace commtrail::journal {
+
+struct PlacedJournal {
+    PlacedJournal(ProcessJournal opened, WorldRank rank);
+    /// Takes the map from the journal's ids to the trace's.
+    void place(IdMap map);
+    /// Frees the journal's own communicators, once a merge has them. There may be millions.
+    void release_comms() { static_cast<CommSet&>(journal.definitions) = {}; }
+
+    /// On the process's own clock: the first event that is kept, and the last one recorded.
+    Ticks begin() const;
+    Ticks last_event() const;
+    /// The longest span over which the process's clock was compared with the system's.
+    std::pair<ClockSample, ClockSample> calibration() const;
+    double ticks_per_nanosecond() const;
+    /// What the process's clock read at this system date.
+    Ticks ticks_at(uint64_t date_ns) const;
+    /// The line through the offsets that the process measured. With none, its clock is the trace's.
+    ClockLine measured_clock() const;
+    /// Whether every record that was written is here, and the process finished.
+    bool is_whole() const;
+
+    struct Call {
+        RegionId region = RegionId::none;
+        SiteId site = SiteId::none;
+        bool is_mpi = false;
+    };
+
+    ProcessJournal journal;
+    WorldRank rank;
+    IdMap ids;
+    Table<PointId, Call> calls;
+    Table<CommId, int32_t> peer_counts;  ///< How many ranks an event on each communicator can name.
+    Table<WindowId, int32_t> target_counts;
+    ClockLine clock;
+    Ticks end{};  ///< Where unfinished calls are closed, on the process's own clock.
+};
+
+}  // namespace commtrail::journal

@@ -1,0 +1,66 @@
+// One process's journal, opened for reading: its definitions, and where the blocks of each thread are.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "output/file.hpp"
+#include "output/journal/files.hpp"
+#include "output/journal/local_definitions.hpp"
+
+namespace commtrail::journal {
+
+/// Somewhere that blocks are stored: a file, or a copy in memory.
+class BlockStore {
+public:
+    virtual ~BlockStore() = default;
+    /// The records of the block whose header stands at `offset`. Empty if they are gone or damaged.
+    virtual std::optional<std::string_view> load(uint64_t offset, const BlockHeader& header,
+                                                 std::string& buffer) const = 0;
+};
+
+struct Block {
+    BlockHeader header;
+    std::shared_ptr<const BlockStore> store;
+    uint64_t offset = 0;
+
+    std::optional<std::string_view> load(std::string& buffer) const { return store->load(offset, header, buffer); }
+};
+
+struct ThreadJournal {
+    std::vector<Block> blocks;  ///< By sequence. Some may be missing.
+    bool is_alive = false;      ///< The thread had not ended.
+    // What follows the last block: a run of polls, a poll in progress, and the handles of a Wait in progress.
+    std::vector<PollTally> tallies;
+    PointId polling = PointId::none;
+    Ticks polling_since{};
+    std::vector<uint64_t> awaited;
+    bool awaits_more = false;  ///< `awaited` is only the start of the list.
+
+    /// Whether blocks are missing before or between those that are here.
+    bool has_holes() const { return !blocks.empty() && blocks.back().header.sequence + size_t{1} != blocks.size(); }
+};
+
+struct ProcessJournal {
+    struct Options {
+        /// Leaves out older blocks, so that about this much of each thread remains. 0 reads all.
+        uint64_t tail_bytes = 0;
+    };
+
+    /// Keeps all that is sound. Throws an Error only at a newer format or an unreadable file.
+    static ProcessJournal open(const Files& files, const Options& options);
+
+    const Identity& identity() const { return definitions.identity; }
+    /// Whether the record that started `request` is among the blocks.
+    bool holds_start_of(RequestId request) const;
+
+    std::string name;
+    LocalDefinitions definitions;
+    std::map<uint32_t, ThreadJournal> threads;
+    std::vector<Notice> board;
+    bool running = false;
+    std::string stopped;              ///< Why recording stopped early, or empty.
+    std::vector<std::string> damage;  ///< What was lost, a sentence each.
+};
+
+}  // namespace commtrail::journal

@@ -1,0 +1,159 @@
+// Appends one thread's records to its block in the live file. This is the tracer's hot path.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "output/journal/records.hpp"
+
+namespace commtrail::journal {
+
+class Writer;
+
+class Stream {
+public:
+    /// A stream that forgets what it is given, for when recording is paused or has stopped.
+    Stream();
+    /// Starts the stream of `thread` in `section`, which may have served a thread that has ended.
+    Stream(Writer& writer, StreamSection& section, uint32_t thread);
+
+    [[gnu::always_inline]] void enter(PointId point, Ticks now) {
+        if (cursor_ >= enter_limit_) [[unlikely]]
+            make_room();
+        commit(put_enter(cursor_, point, now));
+    }
+    [[gnu::always_inline]] void leave(Ticks now) { put_timed<record::Leave>(now); }
+    [[gnu::always_inline]] void set_time(Ticks now) { put_timed<record::Time>(now); }
+
+    template <typename Record>
+    [[gnu::always_inline]] void put(const Record& record) {
+        if (cursor_ >= limit_) [[unlikely]]
+            make_room();
+        commit(put_record(cursor_, record));
+    }
+
+    /// None in a stream that forgets. Call it just before putting the record that starts the request.
+    RequestId new_request() {
+        if (cursor_ >= limit_) [[unlikely]]
+            make_room();
+        if (writer_ == nullptr) [[unlikely]]
+            return RequestId::none;
+        return section_->block.last_request = RequestId{raw(section_->block.last_request) + 1};
+    }
+
+    /// Shows a poll as in progress, with no record yet.
+    void begin_poll(PointId point, Ticks now) {
+        if (section_->polling != PointId::none) [[unlikely]]
+            make_room();
+        section_->polling_since = now;
+        publish(section_->polling, point);
+        enter_limit_ = limit_ = nullptr;
+    }
+    /// Adds the poll in progress to the current run. False if a nested call has given it an Enter record already.
+    [[gnu::always_inline]] bool count_fruitless_poll(Ticks now, const PollSubject& subject) {
+        const PointId point = section_->polling;
+        if (point == PointId::none) [[unlikely]]
+            return false;
+        if (tally_ == nullptr || tally_->point != point) [[unlikely]] {
+            if (!select_tally(subject)) return false;
+        }
+        PollTally& tally = *tally_;
+        tally.last = now;
+        tally.busy += now - section_->polling_since;
+        widen(tally.subject.handle, subject.handle);
+        widen(tally.subject.comm, subject.comm);
+        widen(tally.subject.peer, subject.peer);
+        widen(tally.subject.tag, subject.tag);
+        publish(section_->polling, PointId::none);
+        publish(tally.polls, tally.polls + 1);
+        return true;
+    }
+
+    StreamSection& section() { return *section_; }
+    /// Moves all records out of the section, so that another thread can have it. False if that failed.
+    bool close();
+
+private:
+    static void widen(uint64_t& seen, uint64_t now) {
+        if (seen != now) seen = PollSubject::various;
+    }
+
+    Ticks advance(Ticks now) { return now - std::exchange(time_, now); }
+
+    [[gnu::always_inline]] uint8_t* put_enter(uint8_t* at, PointId point, Ticks now) {
+        const Ticks elapsed = advance(now);
+        return put_varint(put_varint(at, raw(point) + first_point_code), elapsed.value);
+    }
+
+    template <typename Record>
+    [[gnu::always_inline]] void put_timed(Ticks now) {
+        if (cursor_ >= limit_) [[unlikely]]
+            make_room();
+        commit(put_record(cursor_, Record{advance(now)}));
+    }
+
+    uint64_t number_of(RequestId id) { return requests_.encode(id); }
+    template <typename Field>
+    uint64_t number_of(Field field) {
+        return to_number(field);
+    }
+
+    template <typename Record>
+    [[gnu::always_inline]] uint8_t* put_record(uint8_t* at, const Record record) {
+        static_assert(code_of<Record> != 0);
+        *at++ = code_of<Record>;
+        const auto fields = Fields<Record>::of(record);
+        return put_fields(at, fields, std::make_index_sequence<std::tuple_size_v<decltype(fields)>>());
+    }
+
+    template <typename Tuple, size_t... index>
+    [[gnu::always_inline]] uint8_t* put_fields(uint8_t* at, [[maybe_unused]] const Tuple& fields,
+                                               std::index_sequence<index...>) {
+        ((at = put_varint(at, number_of(std::get<index>(fields)))), ...);
+        return at;
+    }
+
+    uint8_t* records() const { return reinterpret_cast<uint8_t*>(section_ + 1); }
+
+    [[gnu::always_inline]] void commit(uint8_t* end) {
+        cursor_ = end;
+        publish(section_->block.size, static_cast<uint32_t>(end - records()));
+    }
+
+    /// Turns open polls into records, and spills the block if it is full.
+    void make_room();
+    void settle_polls();
+    void spill();
+    void forget_from_now_on();
+    void begin_block();
+    bool select_tally(const PollSubject& subject);
+
+    uint8_t* cursor_ = nullptr;
+    // Null while polls are open, so that one comparison finds both reasons to leave the hot path. The first is lower,
+    // so that blocks end between calls.
+    uint8_t* enter_limit_ = nullptr;
+    uint8_t* limit_ = nullptr;
+    StreamSection* section_ = nullptr;
+    Ticks time_{};
+    RequestCodec requests_;
+    PollTally* tally_ = nullptr;
+    Writer* writer_ = nullptr;
+    size_t block_size_ = 0;
+    std::unique_ptr<uint64_t[]> scratch_;
+};
+
+/// The calls that a run of polls stands for. `time` is that of the record before, and moves to the end of the run.
+template <typename Visit>
+void for_each_polled_call(std::span<const PollTally> tallies, Ticks& time, Visit&& visit) {
+    Ticks run_end = time;
+    for (const PollTally& tally : tallies) run_end = std::max(run_end, tally.last);
+    for (size_t i = 0; i < tallies.size(); ++i) {
+        const PollTally& tally = tallies[i];
+        const Ticks begin = std::max(time, tally.first);
+        const Ticks end = std::max(begin, i + 1 < tallies.size() ? tallies[i + 1].first : run_end);
+        visit(record::Polls{tally.point, begin - time, end - begin, tally.polls, tally.busy});
+        time = end;
+    }
+}
+
+}  // namespace commtrail::journal

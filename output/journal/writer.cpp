@@ -1,0 +1,187 @@
+#include "output/journal/writer.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <xxhash.h>
+
+#include <cstring>
+
+#include "output/error.hpp"
+
+namespace commtrail::journal {
+namespace {
+
+/// A reader that wants only the end of a journal need look no further back than a segment or two.
+constexpr uint64_t largest_segment = 64 << 20;
+constexpr int create_new = O_RDWR | O_CREAT | O_EXCL;
+
+}  // namespace
+
+uint64_t checksum_of(const BlockHeader& header, std::string_view stored) {
+    constexpr size_t start = offsetof(BlockHeader, stream);
+    const uint64_t seed = XXH3_64bits(reinterpret_cast<const char*>(&header) + start, sizeof header - start);
+    return XXH3_64bits_withSeed(stored.data(), stored.size(), seed);
+}
+
+Writer::Writer(Files files, Options options)
+    : files_(std::move(files)), options_(std::move(options)), space_(options_.reserve) {
+    const QuietSignals quiet;
+    try {
+        live_ = File(files_.live(), create_new);
+        live_.try_lock();
+        definitions_file_ = File(files_.definitions(), create_new);
+        events_file_ = File(files_.events(0), create_new);
+        segments_.emplace_back();
+        process_ = new (add_section()) ProcessSection;
+        definitions_ = new (add_section()) StreamSection{.block = {.stream = BlockHeader::definitions_stream}};
+    } catch (const Error&) {
+        files_.remove();
+        throw;
+    }
+}
+
+Writer::~Writer() {
+    for (void* section : sections_) munmap(section, section_size);
+}
+
+size_t Writer::block_size() const {
+    // A budget is kept in whole blocks, and a block grows tenfold in OTF2.
+    return options_.budget == 0 ? largest_block : std::clamp<size_t>(options_.budget / 128, 4096, largest_block);
+}
+
+bool Writer::guarded(const std::function<void()>& work) {
+    const std::lock_guard lock(mutex_);
+    if (stopped_) return false;
+    const QuietSignals quiet;
+    try {
+        work();
+    } catch (const std::exception& error) {
+        stopped_ = true;
+        std::strncpy(process_->stopped.data(), error.what(), process_->stopped.size() - 1);
+        options_.on_stop(error.what());
+    }
+    return !stopped_;
+}
+
+void* Writer::add_section() {
+    const uint64_t offset = sections_.size() * section_size;
+    space_.require(live_, section_size);
+    // Allocated blocks cannot raise SIGBUS on a full disk.
+    live_.allocate(offset, section_size);
+    void* section = mmap(nullptr, section_size, PROT_READ | PROT_WRITE, MAP_SHARED, live_.checked_descriptor(),
+                         static_cast<off_t>(offset));
+    if (section == MAP_FAILED) live_.fail("map");
+    // A child that kept the mapping would keep the lock too.
+    madvise(section, section_size, MADV_DONTFORK);
+    return sections_.emplace_back(section);
+}
+
+StreamSection* Writer::add_stream() {
+    void* section = nullptr;
+    guarded([&] { section = add_section(); });
+    return static_cast<StreamSection*>(section);
+}
+
+void* Writer::add_slot() {
+    for (;;) {
+        {
+            const std::lock_guard lock(mutex_);
+            if (board_ != nullptr && board_->slots < section_size / slot_size) {
+                return reinterpret_cast<char*>(board_) + slot_size * board_->slots++;
+            }
+        }
+        if (!guarded([&] { board_ = new (add_section()) BoardSection; })) return new uint64_t[slot_size / 8]();
+    }
+}
+
+void Writer::append(File& file, BlockHeader header, const void* records) {
+    const std::string_view stored(static_cast<const char*>(records), header.size);
+    header.checksum = checksum_of(header, stored);
+    space_.require(file, sizeof header + header.size);
+    file.append(bytes_of(header), stored);
+}
+
+void Writer::spill_definitions() {
+    BlockHeader& block = definitions_->block;
+    if (block.size == 0) return;
+    append(definitions_file_, block, &block + 1);
+    publish(block.size, 0);
+    publish(block.sequence, block.sequence + 1);
+}
+
+void Writer::define_encoded(std::string_view record) {
+    const auto put = [&] {
+        BlockHeader& block = definitions_->block;
+        if (stopped_ || block.size + record.size() > block_capacity) return false;
+        std::memcpy(reinterpret_cast<char*>(&block + 1) + block.size, record.data(), record.size());
+        publish(block.size, static_cast<uint32_t>(block.size + record.size()));
+        return true;
+    };
+    if (const std::lock_guard lock(mutex_); put()) return;
+    guarded([&] {
+        spill_definitions();
+        if (put()) return;
+        BlockHeader own_block = definitions_->block;
+        own_block.size = static_cast<uint32_t>(record.size());
+        append(definitions_file_, own_block, record.data());
+        publish(definitions_->block.sequence, own_block.sequence + 1);
+    });
+}
+
+void Writer::identify(const Identity& identity) {
+    define(Defines::identity, identity);
+    guarded([&] { spill_definitions(); });
+}
+
+void Writer::make_room_in_segments(uint64_t bytes) {
+    const uint64_t budget = options_.budget;
+    if (segments_.back().size + bytes > (budget == 0 ? largest_segment : std::min(budget / 8, largest_segment))) {
+        events_file_ = {};  // Closed first, in case the program has used up all other descriptors.
+        events_file_ = File(files_.events(segments_.back().number + 1), create_new);
+        segments_.push_back({segments_.back().number + 1});
+    }
+    segments_.back().size += bytes;
+    segment_bytes_ += bytes;
+    while (budget != 0 && segments_.size() > 2 && segment_bytes_ + sections_.size() * section_size > budget) {
+        std::filesystem::remove(files_.events(segments_.front().number));
+        segment_bytes_ -= segments_.front().size;
+        segments_.pop_front();
+    }
+}
+
+bool Writer::spill(const BlockHeader& header) {
+    return guarded([&] {
+        spill_definitions();  // Spilled events never depend on the live file.
+        make_room_in_segments(sizeof header + header.size);
+        append(events_file_, header, &header + 1);
+    });
+}
+
+void Writer::move_to(const std::filesystem::path& folder) {
+    guarded([&] {
+        const Files moved(folder, files_.name());
+        std::filesystem::rename(files_.live(), moved.live());
+        std::filesystem::rename(files_.definitions(), moved.definitions());
+        for (const Segment& each : segments_)
+            std::filesystem::rename(files_.events(each.number), moved.events(each.number));
+        files_ = moved;
+    });
+}
+
+Files Writer::files() {
+    const std::lock_guard lock(mutex_);
+    Files listed = files_;
+    listed.segments.clear();
+    for (const Segment& segment : segments_) listed.segments.push_back(segment.number);
+    return listed;
+}
+
+void Writer::unlock() { live_.unlock(); }
+
+void Writer::abandon() {
+    live_ = {};
+    definitions_file_ = {};
+    events_file_ = {};
+}
+
+}  // namespace commtrail::journal

@@ -1,0 +1,91 @@
+// One process's journal: the mapped live file, and the files that full blocks spill into.
+//
+// Nothing here throws or raises a signal once the journal is open. When it cannot go on, it stops for good, and what
+// it holds stays readable.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <mutex>
+
+#include "output/file.hpp"
+#include "output/journal/files.hpp"
+#include "output/journal/local_definitions.hpp"
+
+namespace commtrail::journal {
+
+class Writer {
+public:
+    static constexpr size_t largest_block = 112 << 10;
+    static constexpr uint64_t smallest_budget = 1 << 20;
+
+    struct Options {
+        uint64_t budget = 0;  ///< Older events are deleted to stay within this. 0 keeps all.
+        std::optional<uint64_t> reserve{};
+        std::function<ClockSample()> sample_clock = [] { return ClockSample(); };
+        std::function<void(const std::string& reason)> on_stop = [](const std::string&) {};
+    };
+
+    /// Creates the journal, and holds the lock that tells others that its process lives. Throws an Error.
+    Writer(Files files, Options options);
+    ~Writer();
+
+    template <typename... Values>
+    void define(Defines what, const Values&... values) {
+        define_encoded(encoded(what, values...));
+    }
+    /// Also writes out the definitions, so that the identity does not depend on the live file.
+    void identify(const Identity& identity);
+
+    /// Room for a thread's Stream. Null once the journal has stopped.
+    StreamSection* add_stream();
+    /// `slot_size` zero bytes that start with a Notice. Never null: a journal that has stopped uses the heap.
+    void* add_slot();
+    /// Appends the block, whose records follow `header` in memory. False if the journal has stopped.
+    bool spill(const BlockHeader& header);
+
+    /// Moves the journal into another folder on the same file system.
+    void move_to(const std::filesystem::path& folder);
+    /// Tells others that the process has ended, though it lives on.
+    void unlock();
+    /// In a forked child, gives up the parent's files without touching them.
+    void abandon();
+
+    Files files();
+    size_t block_size() const;
+    ClockSample sample_clock() const { return options_.sample_clock(); }
+
+private:
+    struct Segment {
+        uint64_t number = 0;
+        uint64_t size = 0;
+    };
+
+    /// Runs `work` under the lock, and stops the journal if it throws.
+    bool guarded(const std::function<void()>& work);
+    void define_encoded(std::string_view record);
+    void* add_section();
+    void append(File& file, BlockHeader header, const void* records);
+    void spill_definitions();
+    void make_room_in_segments(uint64_t bytes);
+
+    Files files_;
+    Options options_;
+    std::mutex mutex_;
+    bool stopped_ = false;
+    SpaceWatch space_;
+    File live_;
+    File definitions_file_;
+    File events_file_;
+    std::vector<void*> sections_;
+    ProcessSection* process_ = nullptr;
+    StreamSection* definitions_ = nullptr;
+    BoardSection* board_ = nullptr;
+    std::deque<Segment> segments_;
+    uint64_t segment_bytes_ = 0;
+};
+
+/// The checksum that a block's header holds. `stored` is what follows the header in the file.
+uint64_t checksum_of(const BlockHeader& header, std::string_view stored);
+
+}  // namespace commtrail::journal

@@ -1,0 +1,39 @@
+// Writes an OTF2 archive. Several writers, in one process or in many, may share the locations of one archive.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "output/clock_line.hpp"
+#include "output/otf2/numbering.hpp"
+#include "output/trace.hpp"
+
+namespace commtrail::otf2 {
+
+class Writer {
+public:
+    /// The primary writer is made first and closed last. It creates the archive and writes the definitions.
+    enum class Part { primary, helper };
+
+    /// Throws an Error, as all functions here do, at any failure and when a write would take from `reserve`.
+    Writer(const std::filesystem::path& folder, Part part, const Numbering& numbering,
+           std::optional<uint64_t> reserve = {});
+    ~Writer();
+
+    /// Returns the number of OTF2 events written. `events` are on a clock that `clock` takes to the trace's.
+    uint64_t write_location(const Location& location, const Process& process, EventReader& events,
+                            const ClockLine& clock = {});
+    /// `definitions.locations` hold the counts that `write_location` returned.
+    void write_definitions(const Definitions& definitions);
+    void close();
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+/// Writes all of any trace into `folder`, on one thread.
+void write_archive(Trace& trace, const std::filesystem::path& folder);
+
+}  // namespace commtrail::otf2

@@ -1,0 +1,118 @@
+"""Reads an archive back through otf2-print, a reader that is not ours."""
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jobs import SHARED, run
+
+LINE = re.compile(r"([A-Z_]+) +(\d+) +(\d+) *(.*)")
+DEFINITION = re.compile(r"([A-Z_]+) +(\d*)  (.*)")
+FIELD = re.compile(r'(?:^|, )([A-Za-z#][\w #]*): ((?:"(?:.*?)"|\(.*?\)|\{.*?\}|[^,])*)')
+ATTRIBUTE = re.compile(r'\("(\w+)" <\d+>; \w+; (.*?)\)(?:, |$)')
+VERIFY_TRACE = SHARED / "tools/verify-trace"
+
+
+@dataclass
+class Record:
+    """An event or a definition. `number` is the event's location or the definition's id."""
+    kind: str
+    number: int
+    time: int
+    line: str
+    call: str = ""  # The innermost region around an event.
+    fields: dict[str, str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.fields = dict(FIELD.findall(self.line))
+
+    def __getitem__(self, name: str) -> int:
+        """A number, or the id that a reference ends with."""
+        value = self.fields[name]
+        return int(match[0] if (match := re.match(r"-?\d+", value)) else re.findall(r"<(\d+)>", value)[-1])
+
+    def text(self, name: str) -> str:
+        value = self.fields[name]
+        return match[1] if (match := re.match(r'"(.*)" <', value)) else value
+
+    @property
+    def rank(self) -> int:
+        return self.number & 0xFFFFFFFF
+
+    @property
+    def thread(self) -> int:
+        return self.number >> 32
+
+    @property
+    def site(self) -> str:
+        return self.text("SOURCE_CODE_LOCATION")
+
+
+class Archive:
+    """Opening one checks it: strictly with otf2-print, and with the outside verifier where that is present."""
+
+    def __init__(self, folder: Path, partial: bool = False) -> None:
+        anchor = folder / "traces.otf2"
+        assert run("otf2-print", "--silent", "-Werror", anchor).stderr == ""
+        if VERIFY_TRACE.exists():
+            run(VERIFY_TRACE, *(["--partial"] if partial else []), folder)
+        self.definitions = [Record(match[1], int(match[2] or -1), 0, match[3])
+                            for line in run("otf2-print", "-G", anchor).stdout.splitlines()
+                            if (match := DEFINITION.match(line))]
+        self.events: list[Record] = []
+        stacks: dict[int, list[str]] = {}
+        for line in run("otf2-print", anchor).stdout.splitlines():
+            if match := LINE.match(line):
+                self._add(Record(match[1], int(match[2]), int(match[3]), match[4]), stacks)
+            elif "ADDITIONAL ATTRIBUTES" in line:
+                self.events[-1].fields.update(ATTRIBUTE.findall(line))
+
+    def _add(self, event: Record, stacks: dict[int, list[str]]) -> None:
+        stack = stacks.setdefault(event.number, [""])
+        if event.kind.endswith("ENTER"):
+            stack.append(re.findall(r'"(.*?)(?:@.*?)?" <', event.line)[0])
+        event.call = stack.pop() if event.kind.endswith("LEAVE") else stack[-1]
+        self.events.append(event)
+
+    def of(self, *kinds: str, rank: int | None = None, call: str | None = None) -> list[Record]:
+        return [event for event in self.events
+                if event.kind in kinds and rank in (None, event.rank) and call in (None, event.call)]
+
+    def defined(self, *kinds: str) -> dict[int, Record]:
+        return {row.number: row for row in self.definitions if row.kind in kinds}
+
+    def calls(self, rank: int) -> Counter[str]:
+        """Counts each poll of a run."""
+        counts: Counter[str] = Counter()
+        for enter in self.of("ENTER", "CALLING_CONTEXT_ENTER", rank=rank):
+            counts[enter.call] += int(enter.fields.get("Polls", 1))
+        return counts
+
+    def sends(self, rank: int) -> list[tuple[str, int, int, int]]:
+        """Call, peer, tag and bytes."""
+        return [(e.call, e["Receiver"], e["Tag"], e["Length"]) for e in self.of("MPI_SEND", "MPI_ISEND", rank=rank)]
+
+    def receives(self, rank: int) -> list[tuple[str, int, int, int]]:
+        return [(e.call, e["Sender"], e["Tag"], e["Length"]) for e in self.of("MPI_RECV", "MPI_IRECV", rank=rank)]
+
+    def properties(self, name: str) -> list[str]:
+        return [row.text("Value") for row in self.definitions
+                if row.kind == "SYSTEM_TREE_NODE_PROPERTY" and row.text("Name") == f"commtrail::{name}"]
+
+    def uuids(self, of: str = "communicator") -> dict[int, str]:
+        return {int(row.split()[0]): row.split()[1] for row in self.properties(of)}
+
+    def members(self, comm: Record) -> list[list[int]]:
+        """The world ranks of its group, or of its two groups."""
+        groups = self.defined("GROUP")
+        return [[int(rank) for rank in re.findall(r'(\d+) \("', groups[comm[name]].line.partition(" Member")[2])]
+                for name in ("Group", "Group A", "Group B") if name in comm.fields]
+
+    def comms(self) -> dict[str, list[Record]]:
+        """By name."""
+        named: dict[str, list[Record]] = {}
+        for comm in self.defined("COMM", "INTER_COMM").values():
+            named.setdefault(comm.text("Name" if "Name" in comm.fields else "name"), []).append(comm)
+        return named

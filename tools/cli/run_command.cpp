@@ -1,0 +1,135 @@
+// commtrail run
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "output/convert/recovery.hpp"
+#include "output/error.hpp"
+#include "output/settings.hpp"
+#include "output/tag_names.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/cli/launching.hpp"
+#include "tools/status/status.hpp"
+
+namespace commtrail::cli {
+namespace fs = std::filesystem;
+namespace {
+
+void require_writable(const TraceFolder& folder) {
+    fs::path existing = folder.path();
+    while (!fs::exists(fs::symlink_status(existing))) existing = existing.parent_path();
+    try {
+        // Permissions do not tell: root may write everywhere but in /proc.
+        const fs::path probe = existing / (".commtrail-" + Uuid::random().text());
+        const File created(probe, O_WRONLY | O_CREAT | O_EXCL);
+        fs::remove(probe);
+    } catch (const Error& error) {
+        const std::string_view what = error.what();
+        throw Error("cannot write the trace folder {}: {}. Name another with -o.", folder.path().string(),
+                    what.substr(what.rfind(": ") + 2));
+    }
+}
+
+class Run : public Command {
+public:
+    std::vector<Option> options() override {
+        std::vector<Option> declared;
+        for (const Setting& setting : all_settings()) {
+            const Option::Target target =
+                setting.value.empty() ? Option::Target(&switches_[&setting]) : &values_[&setting];
+            declared.push_back({fmt::format("{}--{}", setting.name == "output" ? "-o," : "", setting.name),
+                                std::string(setting.value), std::string(setting.help), target});
+        }
+        return declared;
+    }
+
+    std::vector<std::string>* rest() override { return &command_; }
+
+    int run() override {
+        if (command_.empty()) throw Error("nothing to run. For example: commtrail run mpiexec -n 4 ./program");
+        read_settings();
+        const bool is_a_rank = launcher_rank().has_value();
+        const TraceFolder folder = choose_folder(is_a_rank);
+        setenv("COMMTRAIL_OUTPUT", folder.path().c_str(), 1);
+        preload_tracer();
+        if (is_a_rank) become(command_);
+        const ChildStatus status = run_to_end(forwarding_environment(command_));
+        try {
+            settle(folder);
+        } catch (const std::exception& error) {
+            fmt::print(stderr, "commtrail: {}\n", error.what());
+        }
+        return status.pass_on();
+    }
+
+private:
+    /// The flags become variables, which is all that the tracer reads.
+    void read_settings() {
+        for (const Setting& setting : all_settings()) {
+            const std::string variable = setting.variable();
+            std::string value = switches_[&setting] ? "1" : values_[&setting];
+            if (value.empty() && std::getenv(variable.c_str()) != nullptr) value = std::getenv(variable.c_str());
+            if (!value.empty())
+                setenv(variable.c_str(), setting.is_path() ? fs::absolute(value).c_str() : value.c_str(), 1);
+        }
+        unsetenv(parent_variable);
+        std::vector<std::string> complaints;
+        settings_ = Settings::from_environment(complaints);
+        if (!complaints.empty()) throw Error("{}", complaints.front());
+        if (!settings_.tag_names.empty()) read_tag_names(settings_.tag_names);
+    }
+
+    TraceFolder choose_folder(bool is_a_rank) const {
+        TraceFolder folder(fs::absolute(settings_.output).lexically_normal());
+        if (!settings_.output.is_absolute()) {
+            // The default. Ranks cannot choose alike here, and leave it to the tracer.
+            if (!is_a_rank) folder = folder.first_free();
+        } else if (is_a_rank ? folder.is_taken() && !folder.has_seats() : folder.is_taken() || has_journals(folder)) {
+            throw Error("{} already holds a trace. Remove it, or name another folder with -o.", folder.path().string());
+        }
+        require_writable(folder);
+        return folder;
+    }
+
+    static bool has_journals(const TraceFolder& folder) { return !journal::Files::list(folder.journals()).empty(); }
+
+    /// Deals with what the job has left.
+    void settle(const TraceFolder& folder) const {
+        if (folder.has_result()) {
+            recover(folder, folder, settings_.reserve);  // Removes what a kill in the last moment has left.
+            return;
+        }
+        if (!has_journals(folder)) {
+            throw Error(
+                "nothing was traced: no process called a shared MPI library that has a back end. A statically linked "
+                "program cannot be traced.");
+        }
+        folder.note_end_of_job();
+        const Status status = status_once_ended(folder);
+        if (!status.all_finished) {
+            fmt::print(stderr, "commtrail: the trace was not finished. Where each rank stopped:\n{}",
+                       status_text(status));
+        }
+        const std::string summary = recover_with_status(folder, folder, settings_.reserve, status);
+        if (!settings_.quiet) fmt::print(stderr, "{}", summary);
+    }
+
+    /// A launcher may return before the ranks that it has killed are gone.
+    static Status status_once_ended(const TraceFolder& folder) {
+        for (int tries = 0; tries < 500 && journal::any_is_locked(journal::Files::list(folder.journals())); ++tries)
+            usleep(20'000);
+        return read_status(folder);
+    }
+
+    std::map<const Setting*, std::string> values_;
+    std::map<const Setting*, bool> switches_;
+    std::vector<std::string> command_;
+    Settings settings_;
+} command;
+
+const Registration registration("run", "Trace an MPI job: put it before the launcher, or between launcher and program",
+                                command);
+
+}  // namespace
+}  // namespace commtrail::cli

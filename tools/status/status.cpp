@@ -1,0 +1,93 @@
+#include "tools/status/status.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "output/convert/recovery.hpp"
+#include "output/labels.hpp"
+#include "tools/status/waiting.hpp"
+
+namespace commtrail {
+namespace {
+
+/// About a million calls, which take a tenth of a second to read.
+constexpr uint64_t tail_bytes = 8 << 20;
+
+std::filesystem::path saved_status(const TraceFolder& folder) { return folder.path() / "status.json"; }
+
+ThreadStatus describe(const JournalTrace& trace, const ThreadTail& tail) {
+    const Definitions& definitions = trace.definitions();
+    const journal::PlacedJournal* process = trace.process(tail.location.rank);
+    ThreadStatus status{raw(tail.location.rank), tail.location.thread, tail.activity};
+    if (process == nullptr) return status;
+    status.alive = process->journal.running;
+    if (tail.region == RegionId::none) return status;
+    status.call = printable(definitions.regions[tail.region].name);
+    status.site = site_label(definitions, tail.site);
+    const Ticks now = process->clock.to_trace(status.alive ? process->ticks_at(trace.opened_at_ns()) : process->end);
+    status.seconds = definitions.timeline.seconds(std::max(now, tail.since) - tail.since);
+    const auto need =
+        std::find_if(tail.needs.begin(), tail.needs.end(), [](const Need& each) { return each.comm != CommId::none; });
+    if (need == tail.needs.end()) return status;
+    status.comm = comm_label(definitions, need->comm);
+    const WorldRank peer = definitions.world_rank(need->comm, tail.location.rank, need->peer);
+    if (peer != WorldRank::none || need->peer == Rank::any) status.peer = raw(peer);
+    if (need->tag != Tag::none) {
+        status.tag = std::max(raw(need->tag), -1);
+        status.tag_label = tag_label(definitions, need->tag);
+    }
+    return status;
+}
+
+Status status_of_result(const std::filesystem::path& path) {
+    const std::unique_ptr<Trace> trace = open_trace(path);
+    const Definitions& definitions = trace->definitions();
+    Status status;
+    status.all_finished = true;
+    status.gaps = definitions.gaps;
+    for (const Location& location : definitions.locations) {
+        if (location.thread == 0) status.threads.push_back({raw(location.rank), 0, Activity::finished});
+    }
+    return status;
+}
+
+}  // namespace
+
+Status read_status(const TraceFolder& folder) {
+    if (folder.has_result() || !std::filesystem::is_directory(folder.journals())) {
+        const std::optional<File> saved = folder.has_result() ? File::open_to_read(saved_status(folder)) : std::nullopt;
+        std::string buffer;
+        return saved ? status_from_json(saved->read(0, saved->size(), buffer), saved->path())
+                     : status_of_result(folder.path());
+    }
+    JournalTrace trace(folder, {.tail_bytes = tail_bytes});
+    Tails tails = read_tails(trace);
+    // Threads that have ended are of no interest, and there may be thousands.
+    std::erase_if(tails.threads, [](const ThreadTail& tail) {
+        return tail.activity == Activity::finished && tail.location.thread != 0;
+    });
+    Status status;
+    status.running = trace.is_live();
+    for (const ThreadTail& tail : tails.threads) status.threads.push_back(describe(trace, tail));
+    status.all_finished = std::all_of(tails.threads.begin(), tails.threads.end(),
+                                      [](const ThreadTail& tail) { return tail.activity == Activity::finished; });
+    for (const std::string& gap : trace.definitions().gaps) {
+        if (gap.find("cut short") != std::string::npos || gap.find("no journal") != std::string::npos)
+            status.gaps.push_back(gap);
+    }
+    find_waiting(trace, std::move(tails), status);
+    return status;
+}
+
+std::string recover_with_status(const TraceFolder& from, const TraceFolder& to, std::optional<uint64_t> reserve,
+                                const Status& status) {
+    return recover(from, to, reserve, [&](const std::filesystem::path& staging) {
+        if (status.all_finished) return;
+        File file(saved_status(TraceFolder(staging)), O_WRONLY | O_CREAT | O_TRUNC);
+        file.append(status_json(status));
+        file.close();
+    });
+}
+
+}  // namespace commtrail

@@ -1,0 +1,60 @@
+// Where each thread of a job is, whom it waits for, and whether the job is deadlocked.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "output/folder.hpp"
+
+namespace commtrail {
+
+enum class Activity : uint8_t {
+    in_call,
+    polling,
+    outside_mpi,  ///< `call` is its last one.
+    finished,
+    unknown,  ///< It has no journal, or recording is paused or has stopped.
+};
+
+struct ThreadStatus {
+    static constexpr size_t most_listed = 64;
+
+    int32_t rank = 0;
+    uint32_t thread = 0;
+    Activity activity = Activity::unknown;
+    bool alive = false;
+    std::string call{};
+    std::string site{};
+    std::string comm{};
+    std::optional<int32_t> peer{};  ///< A world rank, or -1 for any.
+    std::optional<int32_t> tag{};   ///< -1 for any.
+    std::string tag_label{};
+    double seconds = 0;                ///< In the call, or since it returned.
+    std::vector<int32_t> waits_for{};  ///< The first `most_listed`.
+    std::string waits_for_label{};
+};
+
+struct Status {
+    bool running = false;
+    bool all_finished = false;
+    std::vector<ThreadStatus> threads;
+    std::vector<int32_t> deadlock;  ///< The ranks that wait for each other.
+    std::vector<int32_t> cycle;     ///< Some of them, each waiting for the next.
+    std::vector<int32_t> blocked;   ///< Those that wait for the deadlock from outside.
+    std::vector<std::string> gaps;
+};
+
+/// From the ends of the journals, or once these have been converted, from what `recover_with_status` has saved.
+Status read_status(const TraceFolder& folder);
+
+/// Recovers as `recover` does, and keeps `status` beside the archive: it comes from parts of the journals that OTF2
+/// has no room for.
+std::string recover_with_status(const TraceFolder& from, const TraceFolder& to, std::optional<uint64_t> reserve,
+                                const Status& status);
+
+std::string status_text(const Status& status);
+std::string status_json(const Status& status);
+Status status_from_json(std::string_view text, const std::string& file_name);
+
+}  // namespace commtrail

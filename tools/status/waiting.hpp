@@ -1,0 +1,12 @@
+// Works out whom each thread waits for, and which ranks can never proceed.
+#pragma once
+
+#include "tools/status/tail.hpp"
+
+namespace commtrail {
+
+/// Fills in `waits_for` of `status.threads`, which are those of `tails`, and the deadlock. Whatever is in doubt counts
+/// as able to proceed.
+void find_waiting(const JournalTrace& trace, Tails tails, Status& status);
+
+}  // namespace commtrail

@@ -1,0 +1,31 @@
+// The clock of the trace: the processor's counter where the kernel trusts it, and else the monotonic clock.
+#pragma once
+
+#include "commset/uuid.hpp"
+#include "output/journal/format.hpp"
+
+namespace commtrail::clock {
+
+inline bool uses_counter = false;
+
+/// Call it once, before anything else here.
+void choose(bool force_monotonic);
+uint64_t monotonic_ns();
+
+[[gnu::always_inline]] inline Ticks now() {
+    if (!uses_counter) [[unlikely]]
+        return {monotonic_ns()};
+#if defined(__x86_64__)
+    return {__builtin_ia32_rdtsc()};
+#else
+    uint64_t count = 0;
+    asm volatile("isb; mrs %0, cntvct_el0" : "=r"(count));
+    return {count};
+#endif
+}
+
+journal::ClockSample sample();
+/// Equal in two processes only if they read the same clock.
+Uuid identity();
+
+}  // namespace commtrail::clock

@@ -1,0 +1,136 @@
+// The calls that make, name and free communicators within a job.
+#include "wrappers/constructors.hpp"
+
+#include "wrappers/families.hpp"
+#include "wrappers/job.hpp"
+
+namespace commtrail {
+namespace {
+
+Group ranks_in_parent(MPI_Comm comm, MPI_Comm parent) {
+    MPI_Group inner = MPI_GROUP_NULL;
+    MPI_Group outer = MPI_GROUP_NULL;
+    PMPI_Comm_group(comm, &inner);
+    PMPI_Comm_group(parent, &outer);
+    Group ranks = ranks_within(inner, outer);
+    PMPI_Group_free(&inner);
+    PMPI_Group_free(&outer);
+    return ranks;
+}
+
+/// One call may make several communicators with disjoint groups. This tells them apart, alike on all members of each.
+uint64_t distinction_of(const NewComm& comm, MPI_Comm parent, const CommState& parent_state, int colour) {
+    if (parent_state.is_inter()) return static_cast<uint64_t>(colour);
+    return comm.state.has_strangers ? ranks_in_parent(comm.handle, parent).hash()
+                                    : comm.local.hash() ^ job().uuid().low;
+}
+
+int derive_with_colour(auto& call, MPI_Comm parent, int colour) {
+    MPI_Comm* made = call.last_argument();
+    return make_comm(call, parent, made, [&]() -> CommState& {
+        CommState& from = *find_comm(parent);
+        NewComm comm(*made);
+        comm.state.is_first_group = comm.remote.size() == 0 || from.is_first_group;
+        const Uuid uuid = from.next_child(distinction_of(comm, parent, from, colour));
+        return define_comm(std::move(comm), uuid, from.id, call.point());
+    });
+}
+
+constexpr auto derive = [](auto& call, MPI_Comm parent, auto...) { return derive_with_colour(call, parent, 0); };
+
+constexpr auto split = [](auto& call, MPI_Comm parent, int colour, auto...) {
+    return derive_with_colour(call, parent, colour);
+};
+
+constexpr auto duplicate = [](auto& call, MPI_Comm parent, auto...) {
+    MPI_Comm* made = call.last_argument();
+    return make_comm(call, parent, made,
+                     [&]() -> CommState& { return define_duplicate(*made, *find_comm(parent), call.point()); });
+};
+
+constexpr auto idup = [](auto& call, MPI_Comm parent, MPI_Comm* made, MPI_Request* request) {
+    return call.forward([&] {
+        const CommId id = define_duplicate(*made, *find_comm(parent), call.point()).id;
+        Collective(call, Operation::create_handle, parent).begin_nonblocking(request).object = raw(id);
+    });
+};
+
+[[maybe_unused]] constexpr auto idup_with_info = [](auto& call, MPI_Comm parent, MPI_Info, MPI_Comm* made,
+                                                    MPI_Request* request) { return idup(call, parent, made, request); };
+
+// Calls with one group and one tag come in one order on all members. Others may overlap, on threads.
+constexpr auto create_group = [](auto& call, MPI_Comm parent, MPI_Group, int tag, MPI_Comm* made) {
+    return make_comm_among_members(call, made, [&]() -> CommState& {
+        CommState& from = *find_comm(parent);
+        NewComm comm(*made);
+        const Uuid kind = from.lineage.child({'g', static_cast<uint64_t>(tag), distinction_of(comm, parent, from, 0)});
+        return define_comm(std::move(comm), job().next_of_kind(kind, &from.creations_by_group), from.id, call.point());
+    });
+};
+
+[[maybe_unused]] constexpr auto create_from_group = [](auto& call, MPI_Group, const char* tag, auto...) {
+    MPI_Comm* made = call.last_argument();
+    return make_comm_among_members(call, made, [&]() -> CommState& {
+        NewComm comm(*made);
+        const Uuid kind = job().uuid().child({'f', Uuid::of_text(tag).low, comm.local.hash()});
+        return define_comm(std::move(comm), job().next_of_kind(kind), CommId::none, call.point());
+    });
+};
+
+constexpr auto create_intercomm = [](auto& call, MPI_Comm local, int leader, MPI_Comm bridge, int, int,
+                                     MPI_Comm* made) {
+    return make_comm_among_members(call, made, [&]() -> CommState& {
+        CommState& side = *find_comm(local);
+        const CommId parent = side.rank == leader ? id_of(bridge) : CommId::none;
+        const Uuid own_sides = side.next_child();
+        NewComm comm(*made);
+        if (!comm.state.has_strangers || !job().has_met_outsiders)
+            return define_by_agreement(std::move(comm), parent, call.point());
+        comm.state.is_first_group = true;
+        return define_comm(std::move(comm), own_sides, parent, call.point());
+    });
+};
+
+[[maybe_unused]] constexpr auto create_intercomm_from_groups = [](auto& call, auto...) {
+    MPI_Comm* made = call.last_argument();
+    return make_comm_among_members(call, made, [&]() -> CommState& {
+        NewComm comm(*made);
+        if (!comm.state.has_strangers || !job().has_met_outsiders)
+            return define_by_agreement(std::move(comm), CommId::none, call.point());
+        return define_comm(std::move(comm), Uuid::random(), CommId::none, call.point());
+    });
+};
+
+constexpr auto name_comm = [](auto& call, MPI_Comm comm, const char* name) {
+    return call.forward([&] {
+        if (CommState* state = find_comm(comm)) name_comm_in_journal(*state, name);
+    });
+};
+
+constexpr auto free_comm = [](auto& call, MPI_Comm* comm) {
+    const MPI_Comm handle = comm != nullptr ? *comm : MPI_COMM_NULL;
+    CommState* state = find_comm(handle);
+    Collective(call, Operation::destroy_handle, handle).begin_blocking();
+    return call.forward([&] {
+        if (state == nullptr) return;
+        call.complete(event::CommDestroy{state->id});
+        forget_comm(*state);
+    });
+};
+
+}  // namespace
+
+CommState& define_by_agreement(NewComm comm, CommId parent, journal::Point creator) {
+    // A reduction over an intercommunicator gives each group the other's result.
+    const Uuid offer = Uuid::random();
+    Uuid theirs;
+    Uuid ours;
+    PMPI_Allreduce(&offer, &theirs, 2, MPI_UINT64_T, MPI_BXOR, comm.handle);
+    PMPI_Allreduce(&theirs, &ours, 2, MPI_UINT64_T, MPI_BOR, comm.handle);
+    if (comm.state.has_strangers) comm.state.is_first_group = ours < theirs;
+    return define_comm(std::move(comm), std::min(ours, theirs).child({}), parent, creator);
+}
+
+void bind_constructors(void** wrappers) { COMMTRAIL_ROWS_constructors(COMMTRAIL_BIND) }
+
+}  // namespace commtrail

@@ -1,0 +1,9 @@
+// mpi.h, with every function that the library exports declared.
+#pragma once
+
+#define OMPI_OMIT_MPI1_COMPAT_DECLS 0
+#define OMPI_WANT_MPI_INTERFACE_WARNING 0
+#include <mpi.h>
+#if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)
+#include <mpi-ext.h>
+#endif

@@ -1,0 +1,84 @@
+#include "wrappers/mpi_team.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "wrappers/clock.hpp"
+
+namespace commtrail {
+namespace {
+
+/// A count is an int. A piece of this size says that another follows.
+constexpr size_t largest_piece = 1 << 30;
+
+/// MPI's own waiting spins, and would take a core from ranks that are converting. False at the deadline.
+bool wait_until(uint64_t deadline_ns, auto&& is_done) {
+    constexpr uint64_t patience_ns = 2'000'000;
+    for (const uint64_t start = clock::monotonic_ns(); !is_done();) {
+        const uint64_t now = clock::monotonic_ns();
+        if (now > deadline_ns) return false;
+        now - start < patience_ns ? sched_yield() : usleep(50);
+    }
+    return true;
+}
+
+bool wait_for(MPI_Request& request, uint64_t deadline_ns) {
+    return wait_until(deadline_ns, [&] {
+        int done = 0;
+        PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        return done != 0;
+    });
+}
+
+}  // namespace
+
+MpiTeam::MpiTeam(MPI_Comm comm) : comm_(comm) {
+    PMPI_Comm_rank(comm, &rank_);
+    PMPI_Comm_size(comm, &size_);
+}
+
+MpiTeam::~MpiTeam() { PMPI_Comm_free(&comm_); }
+
+std::unique_ptr<MpiTeam> MpiTeam::of_world(uint64_t deadline_ns) {
+    static MPI_Comm comm = MPI_COMM_NULL;  // MPI may write it after a time-out.
+    MPI_Request request = MPI_REQUEST_NULL;
+    PMPI_Comm_idup(MPI_COMM_WORLD, &comm, &request);
+    if (!wait_for(request, deadline_ns)) return nullptr;
+    auto team = std::make_unique<MpiTeam>(comm);
+    team->deadline_ns = deadline_ns;
+    return team;
+}
+
+void MpiTeam::send(int to, std::string_view message) {
+    for (size_t piece = largest_piece; piece == largest_piece; message.remove_prefix(piece)) {
+        piece = std::min(message.size(), largest_piece);
+        MPI_Request request = MPI_REQUEST_NULL;
+        PMPI_Isend(message.data(), static_cast<int>(piece), MPI_BYTE, to, 0, comm_, &request);
+        if (!wait_for(request, deadline_ns)) throw TimedOut();
+    }
+}
+
+std::string MpiTeam::receive(int from) {
+    std::string message;
+    for (int piece = largest_piece; piece == largest_piece;) {
+        MPI_Status status;
+        const auto has_arrived = [&] {
+            int found = 0;
+            PMPI_Iprobe(from, 0, comm_, &found, &status);
+            return found != 0;
+        };
+        if (!wait_until(deadline_ns, has_arrived)) throw TimedOut();
+        PMPI_Get_count(&status, MPI_BYTE, &piece);
+        message.resize(message.size() + static_cast<size_t>(piece));
+        PMPI_Recv(message.data() + message.size() - piece, piece, MPI_BYTE, from, 0, comm_, MPI_STATUS_IGNORE);
+    }
+    return message;
+}
+
+std::unique_ptr<MpiTeam> MpiTeam::split(int colour) const {
+    MPI_Comm part = MPI_COMM_NULL;
+    PMPI_Comm_split(comm_, colour, rank_, &part);
+    return part != MPI_COMM_NULL ? std::make_unique<MpiTeam>(part) : nullptr;
+}
+
+}  // namespace commtrail

@@ -1,0 +1,184 @@
+// Finds the process's MPI at its first call, opens the back end built for it, and fills the jump table.
+//
+// This library is loaded into every process that the user starts, and so uses libc alone.
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "wrappers/backend.hpp"
+#include "wrappers/preload/jumps.hpp"
+
+namespace commtrail {
+namespace {
+
+pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+char starting_directory[PATH_MAX];
+char own_path[PATH_MAX];
+Backend backend;
+void* mpi_library = nullptr;
+
+/// The program may change its directory before it starts MPI.
+[[gnu::constructor]] void remember_paths() {
+    const int earlier_errno = errno;
+    Dl_info self;
+    if (getcwd(starting_directory, sizeof starting_directory) == nullptr) starting_directory[0] = '\0';
+    if (dladdr(own_path, &self) == 0 || realpath(self.dli_fname, own_path) == nullptr) own_path[0] = '\0';
+    errno = earlier_errno;
+}
+
+void* module_of(const void* address) {
+    Dl_info found;
+    return dladdr(address, &found) != 0 ? found.dli_fbase : nullptr;
+}
+
+/// Also finds what an interpreter or a plugin has opened with RTLD_LOCAL.
+void* find_anywhere(const char* name) {
+    if (void* global = dlsym(RTLD_NEXT, name)) return global;
+    struct Candidates {
+        const char* paths[64];
+        size_t count;
+    } candidates{};
+    dl_iterate_phdr(
+        [](dl_phdr_info* module, size_t, void* data) {
+            auto& list = *static_cast<Candidates*>(data);
+            const char* file = std::strrchr(module->dlpi_name, '/');
+            if (file != nullptr && std::strstr(file, "mpi") != nullptr) list.paths[list.count++] = module->dlpi_name;
+            return list.count == sizeof list.paths / sizeof list.paths[0] ? 1 : 0;
+        },
+        &candidates);
+    for (size_t i = 0; i < candidates.count; ++i) {
+        void* handle = dlopen(candidates.paths[i], RTLD_LAZY | RTLD_NOLOAD);
+        void* found = handle != nullptr ? dlsym(handle, name) : nullptr;
+        if (found != nullptr && module_of(found) != module_of(own_path)) return found;
+    }
+    return nullptr;
+}
+
+const char* soname_of(void* library) {
+    link_map* map = nullptr;
+    dlinfo(library, RTLD_DI_LINKMAP, &map);
+    ElfW(Addr) strings = 0;
+    ElfW(Addr) soname = 0;
+    for (const ElfW(Dyn)* entry = map->l_ld; entry->d_tag != DT_NULL; ++entry) {
+        if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
+        if (entry->d_tag == DT_SONAME) soname = entry->d_un.d_val;
+    }
+    return soname != 0 ? reinterpret_cast<const char*>(strings + soname) : map->l_name;
+}
+
+void open_backend() {
+    const char* soname = soname_of(mpi_library);
+    const char* own_file = std::strrchr(own_path, '/');
+    const int folder_length = own_file != nullptr ? static_cast<int>(own_file - own_path) : 0;
+    char path[2 * PATH_MAX];
+    std::snprintf(path, sizeof path, "%.*s/commtrail/backend-for-%s", folder_length, own_path, soname);
+    // In the global scope, the back end's libraries could take over names that the program uses.
+    void* module = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    const auto attach =
+        reinterpret_cast<AttachBackend>(module != nullptr ? dlsym(module, attach_backend_name) : nullptr);
+    const char* why = attach == nullptr ? dlerror() : "it belongs to another release";
+    backend.version = VERSION;
+    backend.starting_directory = starting_directory;
+    if (attach != nullptr && attach(backend)) return;
+    const bool exists = access(path, F_OK) == 0;
+    dprintf(STDERR_FILENO,
+            "commtrail: not tracing: no back end for %s%s%s%s. Build one with './configure MPICC=THIS_MPICC && make "
+            "install'.\n",
+            soname, exists ? " (" : "", exists ? why : "", exists ? ")" : "");
+}
+
+void fill(size_t slot, void* target) { __atomic_store_n(&commtrail_slots[slot], target, __ATOMIC_RELEASE); }
+
+void attach_to_mpi() {
+    Dl_info init;
+    if (dladdr(find_anywhere("PMPI_Init"), &init) == 0) return;
+    mpi_library = dlopen(init.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    if (mpi_library == nullptr) return;
+    const char* name = profiling_names;
+    for (size_t i = 0; i < function_count; ++i, name += std::strlen(name) + 1)
+        backend.real[i] = dlsym(mpi_library, name);
+    open_backend();
+
+    name = profiling_names;
+    for (size_t i = 0; i < function_count; ++i, name += std::strlen(name) + 1) {
+        if (backend.real[i] == nullptr) continue;
+        void* const profiled = backend.wrappers[i] != nullptr ? backend.wrappers[i] : backend.real[i];
+        // Another tool that comes after this one gets the call first. It is recorded when that tool passes it on.
+        void* const next = dlsym(RTLD_NEXT, name + 1);
+        const bool is_a_tool = next != nullptr && next != backend.real[i] && module_of(next) != init.dli_fbase;
+        fill(2 * i, is_a_tool ? next : profiled);
+        fill(2 * i + 1, profiled);
+    }
+}
+
+void ignore() {}
+
+/// A program may ask whether MPI is initialised on no better ground than that the name exists.
+int answer_no(int* flag) {
+    *flag = 0;
+    return 0;
+}
+
+int refuse() { return 1; }
+
+void* annotation_target(size_t index) {
+    void* targets[slot_count - first_annotation_slot];
+    static_assert(sizeof targets == sizeof backend.annotations);
+    std::memcpy(targets, &backend.annotations, sizeof targets);
+    if (mpi_library == nullptr) return reinterpret_cast<void*>(ignore);  // It may yet be loaded.
+    fill(first_annotation_slot + index, targets[index] != nullptr ? targets[index] : reinterpret_cast<void*>(ignore));
+    return commtrail_slots[first_annotation_slot + index];
+}
+
+/// For a slot that the MPI library, if there is one, has no PMPI_ function for.
+void* other_target(size_t slot) {
+    const bool is_fortran = slot >= first_fortran_slot;
+    const char* name = is_fortran ? fortran_symbols[slot - first_fortran_slot] : profiling_names;
+    for (size_t i = 0; !is_fortran && i < slot / 2; ++i) name += std::strlen(name) + 1;
+    if (!is_fortran && slot % 2 == 0) ++name;
+    if (void* target = find_anywhere(name)) {
+        if (is_fortran && backend.wrap_fortran != nullptr)
+            target = backend.wrap_fortran(slot - first_fortran_slot, target);
+        fill(slot, target);
+        return target;
+    }
+    if (std::strstr(name, "MPI_Initialized") != nullptr || std::strstr(name, "MPI_Finalized") != nullptr) {
+        return reinterpret_cast<void*>(answer_no);
+    }
+    dprintf(STDERR_FILENO, "commtrail: the program called %s, which none of its libraries has\n", name);
+    return reinterpret_cast<void*>(refuse);
+}
+
+}  // namespace
+
+void* commtrail_resolve(void** slot) {
+    const int earlier_errno = errno;
+    pthread_mutex_lock(&mutex);
+    if (own_path[0] == '\0') remember_paths();  // A library's constructor has called MPI before ours has run.
+    if (mpi_library == nullptr) attach_to_mpi();
+    const auto index = static_cast<size_t>(slot - commtrail_slots);
+    void* target = *slot;
+    if (target == nullptr)
+        target =
+            index >= first_annotation_slot ? annotation_target(index - first_annotation_slot) : other_target(index);
+    dlerror();
+    pthread_mutex_unlock(&mutex);
+    errno = earlier_errno;
+    return target;
+}
+
+}  // namespace commtrail
+
+/// Another module may be loaded at the same address, so what is known of call sites has to be looked up again.
+extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
+    const int result = reinterpret_cast<int (*)(void*)>(dlsym(RTLD_NEXT, "dlclose"))(handle);
+    if (commtrail::backend.module_unloaded != nullptr) commtrail::backend.module_unloaded();
+    return result;
+}

@@ -1,0 +1,75 @@
+// The process's journal, and the definitions in it.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "output/folder.hpp"
+#include "output/journal/writer.hpp"
+#include "output/settings.hpp"
+
+namespace commtrail {
+
+class Recorder {
+public:
+    /// Opens the journal, in the first folder that no other run has taken. If that fails it says so, and then records
+    /// nothing but still hands out ids, so that the rank takes part in what all ranks do together.
+    explicit Recorder(const Settings& settings);
+
+    // Each of these defines its argument at the first call, and finds it at later ones.
+    NameId name(std::string_view text);
+    RegionId region(std::string_view name, Role role);
+    ModuleId module(const Module& module);
+    SiteId site(ModuleId module, uint64_t offset, SiteId caller);
+    journal::PointId point(RegionId region, SiteId site);
+    GroupId group(const Group& group);
+    journal::Point point_at(journal::PointId id);
+
+    template <typename... Values>
+    void define(journal::Defines what, const Values&... values) {
+        if (writer_) writer_->define(what, values...);
+    }
+    void name_tag(Tag tag, std::string_view text);
+
+    /// Changes the identity, and records it.
+    void identify(const std::function<void(journal::Identity&)>& change);
+    journal::Identity identity();
+
+    const TraceFolder& folder() const { return folder_; }
+    void move_to(const TraceFolder& folder);
+    /// Null if the journal could not be opened.
+    journal::Writer* writer() { return writer_.get(); }
+    journal::Files files() { return writer_ ? writer_->files() : journal::Files(folder_.journals(), name_); }
+    /// A slot on the board, for a Notice and what follows it.
+    void* add_slot() { return writer_ ? writer_->add_slot() : new uint64_t[journal::slot_size / sizeof(uint64_t)](); }
+    /// Deletes the journal of a process that never started MPI.
+    void discard();
+
+private:
+    template <typename Key, typename Id, typename Row>
+    Id intern(std::map<Key, Id, std::less<>>& known, const Key& key, journal::Defines what, const Row& row);
+    void open_journal(const Settings& settings);
+    void describe_process(const Settings& settings);
+    void remove_empty_folder() const;
+
+    TraceFolder folder_;
+    bool folder_existed_ = false;
+    std::string name_;
+    std::unique_ptr<journal::Writer> writer_;
+    std::mutex mutex_;
+    journal::Identity identity_;
+    std::map<std::string, NameId, std::less<>> names_;
+    std::map<std::pair<std::string, Role>, RegionId, std::less<>> regions_;
+    std::map<std::pair<std::string, std::string>, ModuleId, std::less<>> modules_;
+    std::map<std::tuple<ModuleId, uint64_t, SiteId>, SiteId, std::less<>> sites_;
+    std::map<std::pair<RegionId, SiteId>, journal::PointId, std::less<>> point_ids_;
+    Table<journal::PointId, journal::Point> points_;
+    std::map<std::string, GroupId, std::less<>> groups_;
+    std::map<Tag, NameId> tag_names_;
+};
+
+/// Writes to standard error, in one piece, without a signal if nobody reads it.
+void tell_user(std::string_view text);
+
+}  // namespace commtrail

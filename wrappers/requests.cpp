@@ -1,0 +1,78 @@
+#include "wrappers/requests.hpp"
+
+namespace commtrail {
+namespace {
+
+std::atomic<RequestTable*> newest_table = nullptr;
+
+}  // namespace
+
+RequestTable::RequestTable() : older_(newest_table.load()) {
+    while (!newest_table.compare_exchange_weak(older_, this)) {
+    }
+}
+
+Request& RequestTable::add(uint64_t handle, const void* variable, journal::Notice::Kind kind) {
+    const BriefLock lock(busy_);
+    void* slot = spare_ != nullptr ? std::exchange(spare_, spare_->next) : recorder().add_slot();
+    auto* request = new (slot) Request;
+    request->kind = kind;
+    request->handle = handle;
+    request->table = this;
+    request->variable = variable;
+    const auto known = queues_.find(handle);
+    Queue& queue = known != queues_.end() ? known.value() : queues_[handle];
+    (queue.first == nullptr ? queue.first : queue.last->next) = request;
+    return *(queue.last = request);
+}
+
+[[gnu::always_inline]] inline Request* RequestTable::take_here(uint64_t handle, const void* variable) {
+    const BriefLock lock(busy_);
+    const auto known = queues_.find(handle);
+    if (known == queues_.end() || known->second.first == nullptr) return nullptr;
+    Queue& queue = known.value();
+    // Requests that share a handle differ only in their variables. Where the program has copied it, the oldest goes.
+    Request* before = nullptr;
+    if (queue.first->variable != variable) {
+        constexpr int most_compared = 8;
+        Request* each = queue.first;
+        for (int i = 0; i < most_compared && before == nullptr && each->next != nullptr; ++i, each = each->next) {
+            if (each->next->variable == variable) before = each;
+        }
+    }
+    Request*& link = before != nullptr ? before->next : queue.first;
+    Request* taken = std::exchange(link, link->next);
+    if (queue.last == taken) queue.last = before;
+    return taken;
+}
+
+Request* RequestTable::take(uint64_t handle, const void* variable) {
+    Request* found = take_here(handle, variable);
+    for (RequestTable* other = newest_table; found == nullptr && other != nullptr; other = other->older_) {
+        if (other != this) found = other->take_here(handle, variable);
+    }
+    return found;
+}
+
+void RequestTable::rename(uint64_t handle, uint64_t new_handle) {
+    Request* request = take(handle, nullptr);
+    if (request == nullptr) return;
+    request->handle = new_handle;
+    put_back(*request);
+}
+
+void RequestTable::put_back(Request& request) {
+    const BriefLock lock(request.table->busy_);
+    Queue& queue = request.table->queues_[request.handle];
+    request.next = std::exchange(queue.first, &request);
+    if (request.next == nullptr) queue.last = &request;
+}
+
+void RequestTable::recycle(Request& request) {
+    request.kind = journal::Notice::Kind::unused;
+    request.shares.reset();
+    const BriefLock lock(request.table->busy_);
+    request.next = std::exchange(request.table->spare_, &request);
+}
+
+}  // namespace commtrail

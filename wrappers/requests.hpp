@@ -1,0 +1,84 @@
+// The requests that are open, by handle. Each thread has a table of its own, and looks in the others only for a
+// request that another thread started.
+#pragma once
+
+#include <sched.h>
+#include <tsl/robin_map.h>
+
+#include <memory>
+#include <vector>
+
+#include "output/journal/format.hpp"
+#include "wrappers/hashing.hpp"
+#include "wrappers/tracer.hpp"
+
+namespace commtrail {
+
+class RequestTable;
+
+/// Lives in a slot of the board.
+struct Request : journal::Notice {
+    Request* next = nullptr;
+    RequestTable* table = nullptr;
+    const void* variable = nullptr;  ///< Where the program had MPI store the handle.
+    Bytes sent{};
+    Bytes received{};
+    /// Of MPI_Isendrecv, whose receive is `request`: its send. Of RMA and I/O: the operation's id.
+    uint64_t second = 0;
+    /// The window, the file, or the communicator that MPI_Comm_idup makes.
+    uint32_t object = UINT32_MAX;
+
+    bool neighbourhood = false;
+    bool in_place = false;
+
+    std::unique_ptr<std::vector<event::Share>> shares;  ///< Of a persistent collective.
+};
+static_assert(sizeof(Request) <= journal::slot_size);
+
+/// Guards a few instructions, and costs nothing while only one thread at a time is in MPI.
+class BriefLock {
+public:
+    [[gnu::always_inline]] explicit BriefLock(std::atomic<bool>& flag) : flag_(flag) {
+        if (!threads_overlap.load(std::memory_order_relaxed)) return;
+        while (flag_.exchange(true, std::memory_order_acquire)) sched_yield();
+    }
+    [[gnu::always_inline]] ~BriefLock() { flag_.store(false, std::memory_order_release); }
+    BriefLock(const BriefLock&) = delete;
+    BriefLock& operator=(const BriefLock&) = delete;
+
+private:
+    std::atomic<bool>& flag_;
+};
+
+class RequestTable {
+public:
+    /// Tables are never destroyed.
+    RequestTable();
+
+    /// MPI may give one handle to many requests that are already complete, so a handle has a queue.
+    Request& add(uint64_t handle, const void* variable, journal::Notice::Kind kind);
+    /// Takes the request out of its queue, so that no other call finds it. Null for a handle that is not known.
+    Request* take(uint64_t handle, const void* variable);
+    /// For a request that MPI has given a new handle.
+    void rename(uint64_t handle, uint64_t new_handle);
+    /// Undoes `take`.
+    static void put_back(Request& request);
+    /// Ends a request that was taken.
+    static void recycle(Request& request);
+
+private:
+    struct Queue {
+        Request* first = nullptr;
+        Request* last = nullptr;
+    };
+
+    Request* take_here(uint64_t handle, const void* variable);
+
+    std::atomic<bool> busy_ = false;
+    /// Empty queues stay: MPI uses its handles again and again.
+    tsl::robin_map<uint64_t, Queue, KeyHash> queues_;
+    Request* spare_ = nullptr;
+    RequestTable* older_ = nullptr;
+};
+
+}  // namespace commtrail

@@ -1,0 +1,58 @@
+// Where the preload attaches a back end.
+#include "wrappers/tracer.hpp"
+
+#include <pthread.h>
+
+#include "wrappers/backend.hpp"
+#include "wrappers/families.hpp"
+
+namespace commtrail {
+namespace {
+
+void detach_forked_child() {
+    tracer().change_state([](Tracer& all) { all.detached = true; });
+    Recorder* parents = tracer().recorder_if_open();
+    if (parents != nullptr && parents->writer() != nullptr) parents->writer()->abandon();
+}
+
+void read_settings(const std::filesystem::path& starting_directory) {
+    Settings& settings = tracer().settings = Settings::from_environment(tracer().complaints);
+    settings.output = (starting_directory / settings.output).lexically_normal();
+    if (!settings.tag_names.empty()) settings.tag_names = starting_directory / settings.tag_names;
+}
+
+}  // namespace
+
+Tracer& tracer() {
+    static auto* const instance = new Tracer;
+    return *instance;
+}
+
+Recorder& Tracer::recorder() {
+    if (Recorder* open = recorder_.load(std::memory_order_acquire)) return *open;
+    std::call_once(opening_, [&] {
+        const QuietSignals quiet;
+        recorder_ = new Recorder(settings);
+        pthread_atfork(nullptr, nullptr, detach_forked_child);
+    });
+    return *recorder_;
+}
+
+}  // namespace commtrail
+
+extern "C" [[gnu::visibility("default")]] bool commtrail_attach_backend(commtrail::Backend& backend) {
+    using namespace commtrail;
+    if (std::string_view(backend.version) != VERSION) return false;
+    read_settings(backend.starting_directory);
+    std::copy(std::begin(backend.real), std::end(backend.real), real_functions);
+    for (const auto bind :
+         {bind_collectives, bind_completion, bind_constructors, bind_datatypes, bind_dynamic_processes, bind_file_io,
+          bind_lifecycle, bind_neighbourhood, bind_one_sided, bind_plain, bind_point_to_point}) {
+        bind(backend.wrappers);
+    }
+    if (tracer().settings.queries) bind_queries(backend.wrappers);
+    backend.annotations = annotation_functions();
+    backend.module_unloaded = [] { tracer().change_state([](Tracer& all) { ++all.unloads; }); };
+    backend.wrap_fortran = wrap_fortran;
+    return true;
+}
