@@ -33,8 +33,14 @@ OTF2_CallbackCode answer(void*, OTF2_CollectiveContext*, uint32_t* result) {
     return OTF2_CALLBACK_SUCCESS;
 }
 
-constexpr OTF2_CollectiveCallbacks as_helper{nullptr,       answer<2>,     answer<1>,     nullptr,
-                                             nullptr,       nothing_to_do, nothing_to_do, nothing_to_do,
+/// The primary broadcasts whether it could create the folder. A helper is made only after it could.
+OTF2_CallbackCode hear_success(void*, OTF2_CollectiveContext*, void* data, uint32_t, OTF2_Type type, uint32_t) {
+    if (type == OTF2_TYPE_INT64) *static_cast<int64_t*>(data) = OTF2_SUCCESS;
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+constexpr OTF2_CollectiveCallbacks as_helper{nullptr,       answer<2>,     answer<1>,    nullptr,
+                                             nullptr,       nothing_to_do, hear_success, nothing_to_do,
                                              nothing_to_do, nothing_to_do, nothing_to_do};
 
 }  // namespace
