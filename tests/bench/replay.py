@@ -34,8 +34,8 @@ def loops(folder: Path) -> None:
             prepared.append(found["preparation_seconds"] * per_call)
         added = sorted(after - before for before, after in zip(by_hand, replayed))
         print(f"{pattern:10} {rounds:8} {statistics.median(by_hand):13.0f} {statistics.median(replayed):15.0f} "
-              f"{statistics.median(added):6.0f} ({added[0]:4.0f}..{added[-1]:4.0f})  {statistics.median(prepared):19.0f} "
-              f"{peak_memory(trace):9.1f}", flush=True)
+              f"{statistics.median(added):6.0f} ({added[0]:4.0f}..{added[-1]:4.0f})  "
+              f"{statistics.median(prepared):19.0f} {peak_memory(trace):9.1f}", flush=True)
         shutil.rmtree(trace)
 
 

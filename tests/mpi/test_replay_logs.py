@@ -63,11 +63,13 @@ def test_carries_many_steps_and_subtypes(tmp_path: Path, transport: str) -> None
             for row in messages((1, 300_000), (1, 8), (2, 70), subtype=f"s{subtype}", step=step)]
     # More than a ring has slots, and than its counts can hold.
     rows += messages(*[(3, 24)] * 300, subtype="many")
-    found = results(2, write_log(tmp_path / "log.dat", rows), "--transport", transport, "--check-data", "--size-scale", 2)
+    log = write_log(tmp_path / "log.dat", rows)
+    found = results(2, log, "--transport", transport, "--check-data", "--size-scale", 2)
     assert (found["messages"], found["checked_messages"], found["wrong_messages"]) == (318, 318, 0)
     assert found["bytes"] == 2 * (6 * 300_078 + 300 * 24) and found["complete"]
     assert found["recorded_seconds"] is None
-    assert {(row["least_bytes"], row["count"]) for row in found["latencies"]} == {(16, 6), (32, 300), (128, 6), (1 << 19, 6)}
+    sizes = {(row["least_bytes"], row["count"]) for row in found["latencies"]}
+    assert sizes == {(16, 6), (32, 300), (128, 6), (1 << 19, 6)}
 
 
 def test_rma_sends_no_two_sided_message(tmp_path: Path) -> None:
@@ -90,8 +92,8 @@ def test_keeps_and_scales_the_gaps(tmp_path: Path) -> None:
 def test_check_data_catches_a_faulty_network(tmp_path: Path, fault: str, transport: str, finding: str) -> None:
     log = write_log(tmp_path / "log.dat", messages((1, 1000), (2, 1000), (3, 1000)))
     network = build("replay_faults.c", "-shared", "-fPIC", name="replay_faults.so")
-    output = run(*mpiexec(2), "env", f"LD_PRELOAD={network}", f"FAULT={fault}", COMMTRAIL, "replay", log, "--check-data",
-                 "--transport", transport, status=1).stdout
+    output = run(*mpiexec(2), "env", f"LD_PRELOAD={network}", f"FAULT={fault}", COMMTRAIL, "replay", log,
+                 "--check-data", "--transport", transport, status=1).stdout
     assert finding in output and f"{1 + (fault == 'misdeliver')} of 3 messages were wrong" in output
 
 

@@ -30,6 +30,10 @@ Block block_of(const event::CollectiveEnd& collective, const Seat& seat);
 /// How many blocks of that size the send buffer holds, and how many the receive buffer.
 std::pair<uint64_t, uint64_t> blocks_held(Operation operation, Rank root, const Seat& seat);
 
+/// One buffer holds what a collective sends and, from the next cache line on, what it receives.
+inline Bytes receive_offset(Bytes sent) { return {(sent.value / 64 + 1) * 64}; }
+inline Bytes collective_buffer(Bytes sent, Bytes received) { return receive_offset(sent) + received + Bytes{1}; }
+
 struct Totals {
     Bytes sent{};
     Bytes received{};

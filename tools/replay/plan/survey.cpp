@@ -69,7 +69,7 @@ public:
 private:
     struct Request {
         bool live = false;
-        Bytes bytes{};
+        std::optional<Bytes> bytes;
     };
     struct Posting {
         Step step;
@@ -95,7 +95,7 @@ private:
         switch (step.action) {
             case Action::send:
             case Action::receive: return provide_for_message(step, index);
-            case Action::complete: held_ = held_ - requests_[raw(step.slot)].bytes; return;
+            case Action::complete: return release(requests_[raw(step.slot)].bytes);
             case Action::collective: return provide_for_collective(step);
             case Action::create_comm:
                 if (step.comm != step.created) use(step.comm);
@@ -107,7 +107,7 @@ private:
             case Action::create_window: return use(step.comm);
             case Action::transfer: {
                 const Bytes bytes = limits_.scale(step.bytes);
-                hold(step, bytes);
+                if (bytes > Bytes{INT_MAX}) too_large(step, "2 GiB");
                 int64_t& largest = needs_.window_bytes[raw(step.window)];
                 largest = std::max(largest, static_cast<int64_t>(bytes.value));
                 return;
@@ -177,7 +177,8 @@ private:
         const Bytes block = limits_.scale(step.bytes);
         if (block > Bytes{INT_MAX}) too_large(step, "2 GiB in one block");
         const auto [sent, received] = blocks_held(step.operation, step.peer, seat);
-        hold(step, block * (sent + received) + Bytes{static_cast<uint64_t>(totals[0] + totals[1])});
+        hold(step, collective_buffer(std::max(block * sent, Bytes{static_cast<uint64_t>(totals[0])}),
+                                     std::max(block * received, Bytes{static_cast<uint64_t>(totals[1])})));
     }
 
     void use(CommId comm) {
@@ -186,14 +187,24 @@ private:
     }
 
     void hold(const Step& step, Bytes bytes) {
-        if (step.action == Action::transfer && bytes > Bytes{INT_MAX}) too_large(step, "2 GiB");
         if (bytes > limits_.memory || held_ + bytes > limits_.memory) {
             throw Error("{} needs {} of buffers, and the machine has {}; lower --size-scale", label(step),
                         bytes_label(held_ + bytes), bytes_label(limits_.memory));
         }
+        Buffers& buffers = needs_.buffers[buffer_class(bytes)];
+        uint64_t& active = active_[buffer_class(bytes)];
+        const uint64_t in_this_call = step.blocks() && !step.last ? 2 : 1;
+        buffers = {std::max(buffers.count, active + in_this_call), std::max(buffers.largest, bytes)};
         if (step.blocks()) return;
+        ++active;
         held_ += bytes;
         requests_[raw(step.slot)].bytes = bytes;
+    }
+
+    void release(std::optional<Bytes> bytes) {
+        if (!bytes) return;
+        held_ = held_ - *bytes;
+        --active_[buffer_class(*bytes)];
     }
 
     [[noreturn]] void too_large(const Step& step, std::string_view limit) const {
@@ -213,6 +224,7 @@ private:
     std::vector<CommId> made_in_background_;
     std::vector<Request> requests_;
     Bytes held_{};
+    std::array<uint64_t, 65> active_{};  ///< By buffer class.
     std::vector<Posting> posting_;
 };
 

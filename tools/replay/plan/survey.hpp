@@ -1,6 +1,8 @@
 // Decides which steps of a paired script are replayed, and finds what must be ready for them.
 #pragma once
 
+#include <bit>
+
 #include "tools/replay/plan/input.hpp"
 
 namespace commtrail::replay {
@@ -8,6 +10,13 @@ namespace commtrail::replay {
 /// Communicators beyond this number share the windows of the RMA transport.
 inline constexpr uint32_t most_mailbox_windows = 64;
 inline uint32_t mailbox_window(CommId comm) { return raw(comm) % most_mailbox_windows; }
+
+/// Buffers are kept by the power of two that holds them.
+inline size_t buffer_class(Bytes bytes) { return std::bit_width(std::max<uint64_t>(bytes.value, 64) - 1); }
+struct Buffers {
+    uint64_t count = 0;  ///< The most that are in use at once.
+    Bytes largest{};
+};
 
 struct Neighbours {
     std::vector<int> sources;
@@ -23,8 +32,9 @@ struct Needs {
     std::map<CommId, Neighbours> neighbours;
     /// The largest message to or from each rank, for each mailbox window.
     std::map<std::pair<uint32_t, WorldRank>, Bytes> mailboxes;
-    Bytes buffered{};          ///< Room for MPI_Bsend.
-    bool has_threads = false;  ///< On any rank.
+    std::array<Buffers, 65> buffers{};  ///< By class.
+    Bytes buffered{};                   ///< Room for MPI_Bsend.
+    bool has_threads = false;           ///< On any rank.
 };
 
 struct Limits {

@@ -6,9 +6,6 @@
 namespace commtrail::replay {
 namespace {
 
-constexpr uint64_t cache_line = 64;
-uint64_t aligned(Bytes bytes) { return (bytes.value / cache_line + 1) * cache_line; }
-
 /// The arguments that the collectives share, and the choice between a function and its nonblocking form.
 struct Arguments {
     Request& request;
@@ -62,7 +59,7 @@ Request* Collectives::prepare(const Step& step, RequestPool& pool) {
     lay_out(step, Direction::receive, received, received_);
     if (step.operation == Operation::reduce_scatter) received_.bytes = sent_.bytes;
     if (step.operation == Operation::allgatherv) sent_.bytes = std::max(sent_.bytes, received_.bytes);
-    Request* request = pool.take({aligned(sent_.bytes) + aligned(received_.bytes)});
+    Request* request = pool.take(collective_buffer(sent_.bytes, received_.bytes));
     if (!sent_.counts.empty()) {
         std::swap(request->sent, sent_);
         std::swap(request->received, received_);
@@ -113,7 +110,7 @@ void Collectives::perform(Request& request) const {
     const Blocks& out = request.sent;
     const Blocks& in = request.received;
     const Arguments on{request, comms_[step.comm], step.in_place ? MPI_IN_PLACE : request.data(),
-                       request.data() + aligned(out.bytes)};
+                       request.data() + receive_offset(out.bytes).value};
     if (step.neighbourhood) return among_neighbours(on);
 
     const Seat& seat = comms_.seat(step.comm);

@@ -25,8 +25,8 @@ struct Stage {
     Communicators& comms;
     Windows& windows;
     Transport& transport;
+    RequestPool pool;
     Clock clock{};
-    RequestPool pool{script.threads.size() > 1};
     std::vector<std::atomic<Request*>> slots = std::vector<std::atomic<Request*>>(script.slots);
     std::vector<Progress> progress = std::vector<Progress>(script.threads.size());
     std::atomic<uint64_t> turns_taken = 0;
@@ -335,7 +335,8 @@ std::vector<Measurements> play(Team& team, const Definitions& definitions, const
         Windows windows(needs, comms, options.size_scale);
         const std::unique_ptr<Transport> transport =
             options.over_rma ? mailbox_transport(team, definitions, needs) : two_sided_transport(comms, needs);
-        Stage stage{team.rank(), definitions, script, options, comms, windows, *transport};
+        Stage stage{team.rank(), definitions, script,     options,
+                    comms,       windows,     *transport, {needs, script.threads.size() > 1}};
         const double slack = 10 * std::max({1.0, options.compute_scale, options.size_scale.factor});
         const Watchdog watchdog(
             script, stage.progress, options.stall_seconds, slack, [&](const Step& step, double seconds) {

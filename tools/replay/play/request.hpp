@@ -3,11 +3,10 @@
 
 #include <mpi.h>
 
-#include <bit>
 #include <memory>
 #include <mutex>
 
-#include "tools/replay/plan/script.hpp"
+#include "tools/replay/plan/survey.hpp"
 
 namespace commtrail::replay {
 
@@ -41,16 +40,22 @@ struct Request {
 /// The buffer that was used last is used next. So, as in most programs, what is sent was written not long before.
 class RequestPool {
 public:
-    explicit RequestPool(bool is_shared) : is_shared_(is_shared) {}
+    /// Makes the buffers now, so that their page faults are no part of the replay's time.
+    RequestPool(const Needs& needs, bool is_shared) : is_shared_(is_shared) {
+        for (const auto& [count, largest] : needs.buffers) {
+            for (uint64_t made = 0; made < count; ++made) take(largest);
+        }
+        for (const std::unique_ptr<Request>& request : all_) give_back(request.get());
+    }
 
     Request* take(Bytes bytes) {
         Request* request = nullptr;
         {
             const std::unique_lock lock = guard();
-            std::vector<Request*>& spare = spare_[size_class(bytes)];
+            std::vector<Request*>& spare = spare_[buffer_class(bytes)];
             if (spare.empty()) {
                 request = all_.emplace_back(std::make_unique<Request>()).get();
-                request->memory = std::make_unique_for_overwrite<std::byte[]>(size_t{1} << size_class(bytes));
+                request->memory = std::make_unique_for_overwrite<std::byte[]>(size_t{1} << buffer_class(bytes));
             } else {
                 request = spare.back();
                 spare.pop_back();
@@ -67,11 +72,10 @@ public:
 
     void give_back(Request* request) {
         const std::unique_lock lock = guard();
-        spare_[size_class(request->bytes)].push_back(request);
+        spare_[buffer_class(request->bytes)].push_back(request);
     }
 
 private:
-    static size_t size_class(Bytes bytes) { return std::bit_width(std::max<uint64_t>(bytes.value, 64) - 1); }
     std::unique_lock<std::mutex> guard() {
         return is_shared_ ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
     }
