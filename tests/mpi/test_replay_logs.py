@@ -141,5 +141,5 @@ def test_refuses_a_malformed_row(tmp_path: Path) -> None:
 def test_refuses_what_it_cannot_do(tmp_path: Path, ranks: int, options: list[str], cause: str) -> None:
     log = write_log(tmp_path / "log.dat", messages((1, 1 << 20)))
     before = log.read_text()
-    assert cause in refusal(ranks, log, *[log if word == "INPUT" else word for word in options])
+    assert cause in refusal(ranks, log, *[str(log) if word == "INPUT" else word for word in options])
     assert log.read_text() == before

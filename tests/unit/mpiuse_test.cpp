@@ -67,8 +67,8 @@ TEST(Mpiuse, ReadsALogAsUsersSaveIt) {
     for (const std::string& saved :
          {replaced(clean, "\n", "\r\n"), replaced(clean, "\n", "\r"), replaced(clean, " ", "\t"),
           replaced(clean, " ", ","), replaced(clean, "\n", "  \n\n "), "\xEF\xBB\xBF" + clean,
-          "Run 42 of 2024\n\n" + clean, "Rank 0\n" + rank0 + "Rank 1\n" + rank1, replaced(clean, "# stic", "stic"),
-          replaced(clean, header, ""), clean.substr(0, clean.size() - 4)}) {
+          "Run 42 of 2024\n\n" + clean, fmt::format("Rank 0\n{}Rank 1\n{}", rank0, rank1),
+          replaced(clean, "# stic", "stic"), replaced(clean, header, ""), clean.substr(0, clean.size() - 4)}) {
         EXPECT_EQ(read({saved}), traffic) << saved;
     }
 }

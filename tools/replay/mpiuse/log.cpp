@@ -80,7 +80,9 @@ private:
         uint64_t since_step;
         RequestId request;
 
-        auto operator<=>(const Posting&) const = default;
+        bool operator<(const Posting& other) const {
+            return std::tie(kind, since_step, request) < std::tie(other.kind, other.since_step, other.request);
+        }
     };
 
     bool open_next_section() {

@@ -22,8 +22,8 @@ Block among_all(Bytes total, int32_t ranks, bool in_place) {
 Block scanned(const event::CollectiveEnd& collective, const Seat& seat) {
     const Bytes both = collective.sent + collective.received;
     const Bytes inclusive = divided(both, seat.size + 1);
-    const bool fits = inclusive * static_cast<uint64_t>(raw(seat.rank) + 1) == collective.received &&
-                      inclusive * static_cast<uint64_t>(seat.size + 1) == both;
+    const bool fits = inclusive * (static_cast<uint64_t>(raw(seat.rank)) + 1) == collective.received &&
+                      inclusive * (static_cast<uint64_t>(seat.size) + 1) == both;
     if (collective.operation == Operation::scan && !collective.in_place && fits) return {inclusive};
     return {divided(both, seat.size - 1), collective.in_place || collective.operation == Operation::scan};
 }

@@ -18,10 +18,10 @@ inline void check(int code) {
 
 /// The MPI library's own definition of `name`. A preloaded tracer stands in front of the PMPI names too.
 void* library_symbol(const char* name);
-#define COMMTRAIL_UNTRACED(function)                                                                    \
-    ([] {                                                                                               \
-        static const auto found = reinterpret_cast<decltype(&function)>(library_symbol("P" #function)); \
-        return found;                                                                                   \
+#define COMMTRAIL_UNTRACED(function)                                                                      \
+    ([] {                                                                                                 \
+        static const auto found = reinterpret_cast<decltype(&(function))>(library_symbol("P" #function)); \
+        return found;                                                                                     \
     }())
 
 Tag largest_tag();
