@@ -350,6 +350,7 @@ std::vector<Measurements> play(Team& team, const Definitions& definitions, const
         or_abort(team.rank(), [&] {
             play_threads(team, stage, origin, measured);
             transport->close();
+            windows.close();
         });
     });
     return measured;

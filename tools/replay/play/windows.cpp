@@ -52,6 +52,12 @@ void Windows::perform(Request& request, Shares& shares) {
     }
 }
 
+void Windows::close() {
+    for (Entry& window : windows_) {
+        if (window.handle != MPI_WIN_NULL) check(COMMTRAIL_UNTRACED(MPI_Win_free)(&window.handle));
+    }
+}
+
 void Windows::create(const Step& step, Entry& window) {
     constexpr uint64_t widest_atomic = 16;
     const uint64_t largest = std::max(static_cast<uint64_t>(needs_.window_bytes[raw(step.window)]), widest_atomic);

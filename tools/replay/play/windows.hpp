@@ -12,6 +12,8 @@ public:
 
     Windows(const Needs& needs, const Communicators& comms, SizeScale scale);
     void perform(Request& request, Shares& shares);
+    /// Collective. Frees those that the recording never freed, at which MPI_Finalize can crash.
+    void close();
 
 private:
     struct Entry {
