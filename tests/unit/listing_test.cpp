@@ -137,6 +137,23 @@ TEST(Print, FollowsARunningJobWithEachLineOnce) {
     EXPECT_EQ(followed, whole);
 }
 
+TEST(Print, FollowsAcrossACorrectionOfTheClockAndHoldsBackPollsThatMayGoOn) {
+    const auto state = [](uint64_t shift, uint64_t polls, bool has_ended) {
+        MemoryTrace trace(1);
+        trace.call(0, "MPI_Init", 1000, 2000);
+        trace.call(0, "MPI_Wtime", 3000 + shift, 3010 + shift);
+        Enter poll = trace.enter("MPI_Iprobe");
+        poll.polls = polls;
+        trace.add(0, 4000 + shift, poll);
+        trace.add(0, 4000 + polls, Leave{poll.region});
+        if (has_ended) trace.call(0, "MPI_Finalize", 9000, 9010);
+        return trace;
+    };
+    EXPECT_EQ(printed({state(0, 10, false), state(0, 20, false), state(5, 30, true)}, {.follow = true}),
+              (Lines{"0.000001 rank 0 Init (1.0 us)", "0.000003 rank 0 Wtime (10 ns)",
+                     "0.000004 rank 0 Iprobe finds nothing 30 times (0 ns)", "0.000009 rank 0 Finalize (10 ns)"}));
+}
+
 MemoryTrace our_trace(int ranks) {
     MemoryTrace trace(ranks);
     trace.defined.creator = "commtrail";
@@ -221,6 +238,33 @@ TEST(Check, FindsAnyOneWrongBlockOfAnAlltoallv) {
             from, sent, to, sent + excess);
         ASSERT_EQ(found(trace), excess == 0 ? Lines{} : Lines{wrong});
     }
+}
+
+TEST(Check, ComparesSizesInTheWayThatTheRecorderCountsThem) {
+    const auto faults = [](const std::string& creator, Operation operation, Rank root,
+                           std::vector<std::pair<uint64_t, uint64_t>> sizes) {
+        MemoryTrace trace = our_trace(3);
+        trace.defined.creator = creator;
+        for (int rank = 0; rank < 3; ++rank) {
+            trace.call(
+                rank, "MPI_Some", 10, 11, {CollectiveBegin{}},
+                {CollectiveEnd{operation, false, false, world, root, {sizes[rank].first}, {sizes[rank].second}}});
+        }
+        finalize(trace);
+        return found(trace).size();
+    };
+    for (const char* creator : {"commtrail", "Score-P 8.4", "another"}) {
+        EXPECT_EQ(faults(creator, Operation::allreduce, Rank::none, {{24, 24}, {24, 24}, {24, 24}}), 0);
+        EXPECT_EQ(faults(creator, Operation::allreduce, Rank::none, {{24, 24}, {12, 12}, {24, 24}}), 1);
+    }
+    for (const char* creator : {"commtrail", "Score-P 8.4"}) {
+        EXPECT_EQ(faults(creator, Operation::bcast, Rank{0}, {{24, 8}, {0, 8}, {0, 8}}), 0);
+        EXPECT_EQ(faults(creator, Operation::bcast, Rank{0}, {{24, 8}, {0, 12}, {0, 4}}), 1);
+        EXPECT_EQ(faults(creator, Operation::scan, Rank::none, {{24, 8}, {16, 16}, {8, 24}}), 0);
+        EXPECT_EQ(faults(creator, Operation::scan, Rank::none, {{24, 8}, {16, 16}, {4, 12}}), 1);
+    }
+    EXPECT_EQ(faults("Score-P 8.4", Operation::reduce, Rank{0}, {{0, 16}, {8, 0}, {8, 0}}), 0) << "in place";
+    EXPECT_EQ(faults("another", Operation::bcast, Rank{0}, {{8, 8}, {8, 8}, {8, 8}}), 0);
 }
 
 TEST(Check, BlamesAPauseAndNotWhatItHides) {

@@ -114,7 +114,7 @@ private:
     void describe(const CollectiveEnd& e) {
         const bool is_blocking = e.request == RequestId::none;
         if (!json && is_blocking && e.operation == Operation::destroy_handle) return;
-        item("collective");
+        if (json || !started_ || e.operation != Operation::create_handle || !is_blocking) item("collective");
         if (json || !is_blocking) choice("operation", "", operation_name(e.operation));
         peer("root", e.comm, e.root).traffic(e.sent, e.received).flag("in_place", "in place", e.in_place);
         flag("neighbourhood", "among neighbours", e.neighbourhood).on(e.comm).request(e.request);

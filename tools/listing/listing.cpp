@@ -27,7 +27,7 @@ public:
         // Lines on the terminal are their own sign of progress.
         if (!request_.folder.empty() || isatty(STDOUT_FILENO) == 0)
             turn.progress.emplace("Listing", trace.definitions());
-        bookmarks_.start_turn(trace);
+        if (request_.follow) bookmarks_.start_turn(trace);
         if (request_.folder.empty()) return list(turn, locations, writer_, out_, is_last);
 
         std::error_code error;
@@ -54,18 +54,18 @@ private:
     };
 
     void list(Turn& turn, std::vector<LocationId> locations, LineWriter& writer, Output& out, bool is_last) {
+        const Bookmarks::Show show = [&](const Line& line) {
+            const uint64_t begin = turn.words.nanoseconds(line.time);
+            const uint64_t end = turn.words.nanoseconds(line.time + line.call.busy);
+            if (request_.span.touches(begin, end) && turn.filter.accepts(line)) writer.write(out, turn.words, line);
+        };
         for_each_line(turn.trace, std::move(locations), [&](const Line& line) {
             if (turn.progress) {
                 const size_t events = line.kind == Line::Kind::call ? line.events.size() + 2 : 1;
                 for (size_t i = 0; i < events; ++i) turn.progress->step();
             }
-            const uint64_t begin = turn.words.nanoseconds(line.time);
-            if (request_.span.is_before(begin)) return false;
-            if (request_.follow && !bookmarks_.is_new(line)) return true;
-            if (request_.span.touches(begin, turn.words.nanoseconds(line.time + line.call.busy)) &&
-                turn.filter.accepts(line)) {
-                writer.write(out, turn.words, line);
-            }
+            if (request_.span.is_before(turn.words.nanoseconds(line.time))) return false;
+            request_.follow ? bookmarks_.take(line, show) : show(line);
             return true;
         });
         is_last ? writer.finish(out) : out.flush();
@@ -84,11 +84,13 @@ private:
 std::unique_ptr<Trace> list_calls(const OpenTrace& open, const ListingRequest& request, Output& out) {
     Listing listing(request, out);
     while (true) {
+        const auto started = std::chrono::steady_clock::now();
         std::unique_ptr<Trace> trace = open(listing.resume_from());
         const bool is_last = !request.follow || !trace->is_live();
         listing.take_turn(*trace, is_last);
         if (is_last) return trace;
-        std::this_thread::sleep_for(request.pause);
+        // The job may need this core.
+        std::this_thread::sleep_for(request.pause + (std::chrono::steady_clock::now() - started));
     }
 }
 

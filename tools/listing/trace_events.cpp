@@ -89,7 +89,10 @@ private:
     void name_process(LocationId at) {
         const WorldRank rank = definitions_.locations[at].rank;
         const std::string_view host = definitions_.name(definitions_.processes[rank].host);
-        const std::string name = fmt::format("rank {}{}{}", raw(rank), host.empty() ? "" : " on ", host);
+        // Perfetto sorts processes by name.
+        const size_t digits = std::to_string(definitions_.processes.size() - 1).size();
+        std::string name = fmt::format("rank {:0{}}", raw(rank), digits);
+        if (!host.empty()) name += fmt::format(" ({})", host);
         open('M', at) << R"(,"name":"process_name","args":{"name":)" << json_string(name) << "}}";
         open('M', at) << R"(,"name":"process_sort_index","args":{"sort_index":)" << raw(rank) << "}}";
     }

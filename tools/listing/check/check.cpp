@@ -18,7 +18,11 @@ using namespace event;
 Recorder recorder_of(const Definitions& definitions) {
     constexpr std::string_view ours = "commtrail";
     if (strncasecmp(definitions.creator.c_str(), ours.data(), ours.size()) == 0) return Recorder::commtrail;
-    return definitions.creator.starts_with("Score-P") ? Recorder::score_p : Recorder::other;
+    if (definitions.creator.starts_with("Score-P")) return Recorder::score_p;
+    // EZTrace does not sign its archives.
+    const auto is_its_own = [](const Region& region) { return region.name == "EZTrace finalize"; };
+    return std::any_of(definitions.regions.begin(), definitions.regions.end(), is_its_own) ? Recorder::eztrace
+                                                                                           : Recorder::other;
 }
 
 /// What it tells of a rank that it calls a function.
@@ -35,9 +39,9 @@ Meaning meaning_of(const Region& region, Recorder recorder) {
     Meaning meaning{region.name == "MPI_Init" || is("MPI_Init_thread", "MPI_Session_init"),
                     region.name == "MPI_Finalize" || is("MPI_Session_finalize")};
     if (recorder == Recorder::commtrail) return meaning;
-    meaning.hides_requests = is("MPI_Request_free") || recorder == Recorder::other;
+    meaning.hides_requests = is("MPI_Request_free") || recorder == Recorder::eztrace;
     meaning.hides_messages = is("MPI_Mrecv", "MPI_Imrecv", "MPI_Isendrecv", "MPI_Psend", "MPI_Precv") ||
-                             (recorder == Recorder::other && is("MPI_Irecv", "MPI_Sendrecv", "MPI_Start"));
+                             (recorder == Recorder::eztrace && is("MPI_Irecv", "MPI_Sendrecv", "MPI_Start"));
     return meaning;
 }
 
@@ -74,8 +78,10 @@ public:
         handles_.finish();
         Verdict verdict{evidence_.findings.sorted(), trace.flaws(), message_check_.count(), collective_check_.count()};
         if (trace.is_live()) verdict.notes.emplace_back("The job is still running, so what is unfinished is no fault.");
-        if (evidence_.recorder == Recorder::other && verdict.collectives > 0) {
-            verdict.notes.emplace_back("Sizes of collectives are compared only in traces from commtrail and Score-P.");
+        if (evidence_.skew > Ticks{}) {
+            verdict.notes.push_back(
+                fmt::format("EZTrace's clocks differ between ranks: messages arrive up to {} early.",
+                            seconds_label(definitions_.timeline.seconds(evidence_.skew))));
         }
         if (evidence_.doubts > 0) {
             verdict.notes.push_back(fmt::format("Events that were not recorded leave {} operation{} in doubt.",
@@ -111,6 +117,7 @@ private:
         Life& life = lives_[thread.rank];
         life.has_events = true;
         life.started_mpi |= meaning.starts_mpi;
+        evidence_.ranks[thread.rank].finalizes |= meaning.ends_mpi;
         evidence_.ranks[thread.rank].hides_messages |= meaning.hides_messages;
         evidence_.ranks[thread.rank].hides_requests |= meaning.hides_requests;
     }

@@ -74,10 +74,8 @@ std::string CollectiveCheck::on(const Group& collective) const {
 }
 
 bool CollectiveCheck::operations_agree(const Group& collective) {
-    const auto [usual, odd] = dispute(collective.members, [](const Member& member) {
-        // A blocked call does not tell whether it is among neighbours.
-        return std::optional<int64_t>(raw(member.what.operation));
-    });
+    const auto [usual, odd] = dispute(
+        collective.members, [](const Member& member) { return std::optional<int64_t>(raw(member.what.operation)); });
     if (odd == nullptr) return true;
     derailed_.emplace(collective.comm, collective.window);
     if (may_be_out_of_step(collective)) return false;
@@ -109,7 +107,9 @@ bool CollectiveCheck::roots_agree(const Group& collective) {
 }
 
 void CollectiveCheck::compare_sizes(const Group& collective) {
-    if (evidence_.recorder == Recorder::other || collective.window != WindowId::none) return;
+    if (collective.window != WindowId::none) return;
+    if (evidence_.recorder != Recorder::commtrail && evidence_.recorder != Recorder::score_p)
+        return compare_totals(collective);
     contributions_.clear();
     const Member* lowest = &collective.members.front();
     for (const Member& member : collective.members) {
@@ -137,6 +137,21 @@ void CollectiveCheck::compare_sizes(const Group& collective) {
                            place_label(definitions, evidence_.place(collective.members[conflict->receiver].began)),
                            conflict->expected.value);
     });
+}
+
+/// However a tool counts bytes, all members of an Allreduce have the same count.
+void CollectiveCheck::compare_totals(const Group& collective) {
+    const Operation operation = collective.members.front().what.operation;
+    const Definitions& definitions = evidence_.definitions;
+    if (operation != Operation::allreduce || definitions.comms[collective.comm].is_inter()) return;
+    const auto [usual, odd] = dispute(
+        collective.members, [](const Member& member) { return std::optional<int64_t>(member.what.sent.value); });
+    if (odd == nullptr || may_be_out_of_step(collective)) return;
+    evidence_.findings.add(
+        Fault::collective_size, evidence_.place(odd->began), raw(collective.comm), [&, usual = usual, odd = odd] {
+            return fmt::format("sends {} bytes on {}, but {} sends {}", odd->what.sent.value, on(collective),
+                               place_label(definitions, evidence_.place(usual->began)), usual->what.sent.value);
+        });
 }
 
 void CollectiveCheck::find_absent(const Group& collective) {

@@ -26,6 +26,7 @@ private:
     bool operations_agree(const Group& collective);
     bool roots_agree(const Group& collective);
     void compare_sizes(const Group& collective);
+    void compare_totals(const Group& collective);
     void find_absent(const Group& collective);
     /// After a pause, a member's n-th recorded collective is not its n-th.
     bool may_be_out_of_step(const Group& collective);

@@ -7,7 +7,7 @@
 namespace commtrail::listing {
 
 /// Tools differ in what they leave out, and in how they count a collective's bytes.
-enum class Recorder : uint8_t { commtrail, score_p, other };
+enum class Recorder : uint8_t { commtrail, score_p, eztrace, other };
 
 struct Evidence {
     struct RankState {
@@ -15,6 +15,7 @@ struct Evidence {
         bool hides_messages = false;     ///< Has made calls whose messages the recorder leaves out.
         bool hides_requests = false;     ///< The same for the ends of requests.
         bool hides_collectives = false;  ///< Has left a nonblocking one open, whose communicator is so unknown.
+        bool finalizes = false;          ///< Has called MPI_Finalize, in which a leak may make MPI abort.
         bool cut_short = false;          ///< Its recording has ended before MPI did.
     };
 
@@ -23,6 +24,7 @@ struct Evidence {
     bool is_live;
     Table<WorldRank, RankState> ranks{};
     Findings findings{};
+    Ticks skew{};         ///< The most by which a message is early, where the recorder does not align clocks.
     uint64_t doubts = 0;  ///< Things that look like faults, but that missing events would explain.
 
     template <typename Note>

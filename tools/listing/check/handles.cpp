@@ -36,7 +36,7 @@ void HandleCheck::finish() {
     for (const auto& [handle, place] : open_) {
         const Fault fault = std::get<Fault>(handle);
         const Evidence::RankState state = evidence_.state(place.rank);
-        if (evidence_.is_live || state.cut_short || evidence_.doubt(state.paused)) continue;
+        if (evidence_.is_live || (state.cut_short && !state.finalizes) || evidence_.doubt(state.paused)) continue;
         evidence_.findings.add(fault, place, 0, [&, id = std::get<2>(handle)] { return describe(fault, id); });
     }
 }

@@ -22,6 +22,10 @@ bool MessageCheck::may_lack_events(const Message<CallSite>& message) const {
 void MessageCheck::matched(const Message<CallSite>& message) {
     ++count_;
     if (message.received.time >= message.sent.time || evidence_.doubt(may_lack_events(message))) return;
+    if (evidence_.recorder == Recorder::eztrace) {
+        evidence_.skew = std::max(evidence_.skew, message.sent.time - message.received.time);
+        return;
+    }
     const Definitions& definitions = evidence_.definitions;
     evidence_.findings.add(Fault::early_arrival, evidence_.place(message.received), raw(message.comm), [&] {
         return fmt::format("receives a message {} before it is sent by {}; their clocks disagree",
