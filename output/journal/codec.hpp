@@ -15,14 +15,24 @@ template <typename Structure>
 struct Fields;
 
 /// Lists, in their stored order, the fields of `r`.
-#define COMMTRAIL_FIELDS(Structure, ...)           \
-    template <>                                    \
-    struct Fields<Structure> {                     \
-        template <typename Self>                   \
-        static auto of([[maybe_unused]] Self& r) { \
-            return std::tie(__VA_ARGS__);          \
-        }                                          \
+#define COMMTRAIL_FIELDS(Structure, ...)                                  \
+    template <>                                                           \
+    struct Fields<Structure> {                                            \
+        template <typename Self>                                          \
+        [[gnu::always_inline]] static auto of([[maybe_unused]] Self& r) { \
+            return std::tie(__VA_ARGS__);                                 \
+        }                                                                 \
     };
+
+/// Calls `visit(field)` for each field. Unlike std::apply, this is always inlined.
+template <size_t index = 0, typename Structure, typename Visit>
+[[gnu::always_inline]] inline void for_each_field(Structure& structure, [[maybe_unused]] Visit&& visit) {
+    using Of = Fields<std::remove_const_t<Structure>>;
+    if constexpr (index < std::tuple_size_v<decltype(Of::of(structure))>) {
+        visit(std::get<index>(Of::of(structure)));
+        for_each_field<index + 1>(structure, visit);
+    }
+}
 
 template <typename Value>
 concept Structure = requires(Value value) {

@@ -30,7 +30,7 @@ bool is_below(Rank rank, const Table<Id, int32_t>& counts, Id id) {
 
 /// A call announces its peer before MPI has checked it, and the job may die of that check.
 template <typename Record>
-bool names_a_real_peer(const Record& record, const PlacedJournal& process) {
+[[gnu::always_inline]] inline bool names_a_real_peer(const Record& record, const PlacedJournal& process) {
     if constexpr (std::is_same_v<Record, event::Send>) {
         return is_below(record.to, process.peer_counts, record.comm) && raw(record.tag) >= 0;
     } else if constexpr (is_one_of<Record, event::Receive, event::Probe>) {
@@ -66,9 +66,21 @@ Decoder::Decoder(const PlacedJournal& process, uint32_t thread, Purpose purpose,
     }
 }
 
+[[gnu::noinline]] void Decoder::grow_batch() {
+    const size_t used = batch_size();
+    batch_->resize(used + std::max<size_t>(used / 8, 16));
+    first_ = batch_->data();
+    next_ = first_ + used;
+    room_end_ = first_ + batch_->size();
+}
+
 template <typename Body>
 [[gnu::always_inline]] inline void Decoder::emit(const Body& body) {
-    batch_->push_back({now_, body});
+    if (next_ == room_end_) [[unlikely]]
+        grow_batch();
+    // In place: an event that is put together on the stack and then copied stalls the processor.
+    next_->time = now_;
+    new (&next_++->body) Event::Body(std::in_place_type<Body>, body);
 }
 
 [[gnu::always_inline]] inline void Decoder::advance(Ticks elapsed) {
@@ -79,9 +91,8 @@ template <typename Body>
 [[gnu::always_inline]] inline void Decoder::enter(PointId point, uint64_t polls, Ticks busy) {
     if (announced_) [[unlikely]] {
         // A callback runs inside the call. Whether the call fails is known only when it returns.
-        const auto first = batch_->begin() + static_cast<ptrdiff_t>(*announced_);
-        frames_[depth_ - 1].held.assign(first, batch_->end());
-        batch_->erase(first, batch_->end());
+        frames_[depth_ - 1].held.assign(first_ + *announced_, next_);
+        next_ = first_ + *announced_;
     }
     announced_.reset();
     if (depth_ == frames_.size()) [[unlikely]] {
@@ -99,14 +110,21 @@ template <typename Body>
         return;
     emit(event::Enter{call.region, call.site, polls, busy});
     usage_[point].calls += std::max<uint64_t>(polls, 1);
-    if (call.is_mpi) announced_ = batch_->size();
+    if (call.is_mpi) announced_ = batch_size();
+}
+
+[[gnu::noinline]] void Decoder::emit_held() {
+    for (const Event& event : std::exchange(frames_[depth_ - 1].held, {})) {
+        if (next_ == room_end_) grow_batch();
+        *next_++ = {now_, event.body};
+    }
 }
 
 [[gnu::always_inline]] inline void Decoder::release_held() {
     announced_.reset();
     if (depth_ == 0 || frames_[depth_ - 1].held.empty()) [[likely]]
         return;
-    for (const Event& event : std::exchange(frames_[depth_ - 1].held, {})) batch_->push_back({now_, event.body});
+    emit_held();
 }
 
 [[gnu::always_inline]] inline void Decoder::leave(bool unfinished, std::optional<Ticks> busy) {
@@ -136,7 +154,7 @@ template <typename Body>
 [[gnu::always_inline]] inline void Decoder::apply(const record::LeaveNow&) { leave(false); }
 
 void Decoder::apply(const record::Failed&) {
-    if (announced_) batch_->resize(*announced_);
+    if (announced_) next_ = first_ + *announced_;
     if (depth_ == 0) return;
     frames_[depth_ - 1].held.clear();
     frames_[depth_ - 1].in_collective = false;
@@ -173,7 +191,8 @@ template <typename Body>
 [[gnu::always_inline]] inline void Decoder::apply(const Body& body) {
     Body event = body;
     if constexpr (std::is_same_v<Body, event::ReceivePost>) {
-        if (purpose_ == Purpose::archive && !pending_.contains(body.request)) event = {.request = body.request};
+        if (purpose_ == Purpose::archive && (pending_.empty() || !pending_.contains(body.request)))
+            event = {.request = body.request};
     }
     if constexpr (is_one_of<Body, event::Send, event::Receive>) {
         if (careful_ && body.request != RequestId::none) [[unlikely]] {
@@ -193,7 +212,7 @@ template <typename Body>
 template <typename Record>
 [[gnu::always_inline]] inline bool Decoder::translate(Record& record) const {
     bool is_sound = names_a_real_peer(record, process_);
-    const auto translate_field = [&]<typename Field>(Field& field) {
+    const auto translate_field = [&]<typename Field>(Field & field) __attribute__((always_inline)) {
         if constexpr (is_one_of<Field, CommId, WindowId, FileId, GroupId, NameId>) {
             field = process_.ids(field);
             is_sound &= field != Field::none;
@@ -201,14 +220,14 @@ template <typename Record>
             is_sound &= is_in_range(field);
         }
     };
-    std::apply([&](auto&... field) { (translate_field(field), ...); }, Fields<Record>::of(record));
+    for_each_field(record, translate_field);
     return is_sound;
 }
 
 template <typename Record>
 [[gnu::always_inline]] inline void Decoder::take() {
     Record record;
-    [[maybe_unused]] const auto take_field = [&]<typename Field>(Field & field) __attribute__((always_inline)) {
+    const auto take_field = [&]<typename Field>(Field & field) __attribute__((always_inline)) {
         if constexpr (std::is_same_v<Field, RequestId>) {
             field = requests_.decode(cursor_.varint());
         } else {
@@ -220,8 +239,8 @@ template <typename Record>
     if (translate(record)) apply(record);
 }
 
-[[gnu::flatten]] void Decoder::decode_records(size_t limit) {
-    while (!cursor_.at_end() && (announced_ || batch_->size() < limit)) {
+void Decoder::decode_records(size_t limit) {
+    while (!cursor_.at_end() && (announced_ || batch_size() < limit)) {
         switch (const uint64_t code = cursor_.varint()) {
 #define COMMTRAIL_TAKE_RECORD(code, Record, ...) \
     case code: take<Record>(); break;
@@ -303,10 +322,11 @@ void Decoder::finish() {
 }
 
 bool Decoder::read(std::vector<Event>& batch, size_t limit) {
-    batch.clear();
     batch_ = &batch;
+    first_ = next_ = batch.data();
+    room_end_ = first_ + batch.size();
     if (!std::exchange(begun_, true) && index_ == 0) emit(event::ProgramBegin{});
-    while (!finished_ && (announced_ || batch.size() < limit)) {
+    while (!finished_ && (announced_ || batch_size() < limit)) {
         try {
             if (cursor_.at_end() && !next_block()) finish();
             decode_records(limit);
@@ -316,6 +336,7 @@ bool Decoder::read(std::vector<Event>& batch, size_t limit) {
             while (finished_ && depth_ > 0) leave(true);
         }
     }
+    batch.resize(batch_size());
     if (purpose_ == Purpose::tools && !process_.clock.is_identity()) {
         for (Event& event : batch) event.time = process_.clock.to_trace(event.time);
     }

@@ -73,6 +73,9 @@ private:
     void enter(PointId point, uint64_t polls = 0, Ticks busy = {});
     void leave(bool unfinished, std::optional<Ticks> busy = {});
     void release_held();
+    void emit_held();
+    void grow_batch();
+    size_t batch_size() const { return static_cast<size_t>(next_ - first_); }
     void show_awaited(const Frame& frame);
 
     const PlacedJournal& process_;
@@ -89,6 +92,9 @@ private:
     std::vector<Frame> frames_;
     size_t depth_ = 0;
     std::vector<Event>* batch_ = nullptr;
+    Event* first_ = nullptr;
+    Event* next_ = nullptr;
+    Event* room_end_ = nullptr;
     /// Where the innermost call's announcements start in the batch, while it may yet fail.
     std::optional<size_t> announced_;
     bool careful_;  ///< Records may be missing, so each completion is checked against its start.

@@ -102,14 +102,8 @@ private:
     [[gnu::always_inline]] uint8_t* put_record(uint8_t* at, const Record record) {
         static_assert(code_of<Record> != 0);
         *at++ = code_of<Record>;
-        const auto fields = Fields<Record>::of(record);
-        return put_fields(at, fields, std::make_index_sequence<std::tuple_size_v<decltype(fields)>>());
-    }
-
-    template <typename Tuple, size_t... index>
-    [[gnu::always_inline]] uint8_t* put_fields(uint8_t* at, [[maybe_unused]] const Tuple& fields,
-                                               std::index_sequence<index...>) {
-        ((at = put_varint(at, number_of(std::get<index>(fields)))), ...);
+        for_each_field(
+            record, [&](auto field) __attribute__((always_inline)) { at = put_varint(at, number_of(field)); });
         return at;
     }
 

@@ -27,15 +27,20 @@ public:
     Records(OTF2_EvtWriter* stream, const Numbering& numbering, const Process& process, std::string_view action)
         : stream_(stream), numbering_(numbering), process_(process), action_(action) {}
 
-    void write(const Event& event) {
+    [[gnu::always_inline]] void write(const Event& event) {
         time_ = event.time.value;
-        // These two are most of any trace, and a branch that expects them beats a table of 35 functions.
-        if (const auto* enter = std::get_if<Enter>(&event.body)) return write(*enter);
-        if (const auto* leave = std::get_if<Leave>(&event.body)) return write(*leave);
-        std::visit([this](const auto& body) { write(body); }, event.body);
+        // These are most of any trace, and predicted branches beat the table of functions that a visit goes through.
+        if (!write_if<Enter, Leave, Receive, Send, ReceivePost, SendComplete>(event.body)) {
+            std::visit([this](const auto& body) { write(body); }, event.body);
+        }
     }
 
 private:
+    template <typename... Kinds>
+    [[gnu::always_inline]] bool write_if(const Event::Body& body) {
+        return ((std::holds_alternative<Kinds>(body) && (write(*std::get_if<Kinds>(&body)), true)) || ...);
+    }
+
     /// Writes one record, with the attributes that have been added since the last.
     template <typename... Parameters, typename... Arguments>
     void put(OTF2_ErrorCode (*record)(OTF2_EvtWriter*, OTF2_AttributeList*, OTF2_TimeStamp, Parameters...),
