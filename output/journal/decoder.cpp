@@ -234,8 +234,7 @@ template <typename Record>
             field = from_number<Field>(cursor_.varint());
         }
     };
-    std::apply(
-        [&](auto&... field) __attribute__((always_inline)) { (take_field(field), ...); }, Fields<Record>::of(record));
+    for_each_field(record, take_field);
     if (translate(record)) apply(record);
 }
 

@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Sequence
 
-from jobs import SHARED, run
+from jobs import SHARED, Word, build, record, run
 
 LINE = re.compile(r"([A-Z_]+) +(\d+) +(\d+) *(.*)")
 DEFINITION = re.compile(r"([A-Z_]+) +(\d*)  (.*)")
@@ -116,3 +117,10 @@ class Archive:
         for comm in self.defined("COMM", "INTER_COMM").values():
             named.setdefault(comm.text("Name" if "Name" in comm.fields else "name"), []).append(comm)
         return named
+
+
+def traced(folder: Path, ranks: int, source: str, *words: Word, options: Sequence[Word] = (),
+           partial: bool = False) -> Archive:
+    """Builds a test program, traces it, and opens the archive."""
+    record(folder / "t", ranks, build(source), *words, options=options)
+    return Archive(folder / "t", partial)

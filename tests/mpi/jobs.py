@@ -100,3 +100,9 @@ def record(folder: Path, ranks: int, *program: Word, options: Sequence[Word] = (
     """Traces a job into `folder`."""
     return run(COMMTRAIL, "run", "-o", folder, *options, *mpiexec(ranks), *program, env=env, cwd=folder.parent,
                status=status, timeout=timeout)
+
+
+def site(source: str, mark: str) -> str:
+    """`FILE:LINE` of the line in a test program that ends with `SITE mark`."""
+    lines = (PROGRAMS / source).read_text().splitlines()
+    return f"{source}:{1 + next(i for i, line in enumerate(lines) if f'SITE {mark} ' in line + ' ')}"

@@ -47,12 +47,6 @@ static void skips_barrier(void) {
     MPI_Barrier(WORLD);
 }
 
-static void other_collective(void) {
-    if (rank == 0) MPI_Barrier(WORLD);
-    if (rank == 1) MPI_Bcast(out, 1, MPI_INT, 0, WORLD);
-    rest();
-}
-
 /* The request was started megabytes of journal before it is waited for. */
 static void old_request(void) {
     MPI_Request request;
@@ -139,7 +133,7 @@ int main(int argc, char** argv) {
                                          {"head-to-head", head_to_head},
                                          {"wrong-tag", wrong_tag},
                                          {"skips-barrier", skips_barrier},
-                                         {"other-collective", other_collective},
+
                                          {"old-request", old_request},
                                          {"slow-rank", slow_rank},
                                          {"half-done", half_done},

@@ -1,0 +1,2 @@
+// The calls of language.c, compiled as C++.
+#include "language.c"  // NOLINT(bugprone-suspicious-include)

@@ -1,0 +1,92 @@
+"""`commtrail run`: where it stands, where the trace goes, and what it refuses."""
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from archive import Archive
+from jobs import COMMTRAIL, MPI, PREFIX, PRELOAD, Word, build, mpiexec, record, run
+
+
+def job() -> list[Word]:
+    return [build("surroundings.c"), "paths"]
+
+
+def contents(folder: Path) -> dict[Path, bytes]:
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_binary_that_we_did_not_build_is_traced_summarised_and_drawn(tmp_path: Path) -> None:
+    netpipe = shutil.which({"mpich": "NPmpich2", "openmpi": "NPopenmpi"}.get(MPI, "none"))
+    if not netpipe or "/usr/" not in run("which", mpiexec(1)[0]).stdout:
+        pytest.skip("NetPIPE is not installed for this MPI")
+    result = record(tmp_path / "t", 2, netpipe, "-u", 2, "-n", 10)
+    trace = Archive(tmp_path / "t")
+    assert re.search(rf"MPI_Send .* {len(trace.of('MPI_SEND'))} calls", result.stderr)
+    assert "Time in MPI" in result.stderr and str(tmp_path / "t/traces.otf2") in result.stderr
+    run("vite", "-f", "t/traces.otf2", "-e", "out.svg", env={"QT_QPA_PLATFORM": "offscreen"}, cwd=tmp_path)
+    assert (tmp_path / "out.svg").read_text().count("<rect") > 20
+
+
+def test_after_the_launcher_with_spaces_in_every_path(tmp_path: Path) -> None:
+    moved = shutil.copytree(PREFIX, tmp_path / "my tools", symlinks=True)
+    result = run(*mpiexec(2), moved / "bin/commtrail", "run", "--quiet", "-o", "my trace", *job(), cwd=tmp_path)
+    assert result.stderr == "" and Archive(tmp_path / "my trace").calls(1)["MPI_Barrier"] == 2
+
+
+def test_an_existing_trace_is_never_overwritten(tmp_path: Path) -> None:
+    record(tmp_path / "t", 1, *job())
+    before = contents(tmp_path / "t")
+    assert "already holds a trace" in record(tmp_path / "t", 1, *job(), status=2).stderr
+    late = run(*mpiexec(2), COMMTRAIL, "run", "-o", "t", *job(), cwd=tmp_path, status=None)
+    assert late.returncode != 0 and "already holds a trace" in late.stderr
+    bare = run(*mpiexec(2), *job(), env={"LD_PRELOAD": str(PRELOAD), "COMMTRAIL_OUTPUT": "t"}, cwd=tmp_path)
+    assert "t-2/traces.otf2" in bare.stderr and len(Archive(tmp_path / "t-2").defined("LOCATION")) == 2
+    assert contents(tmp_path / "t") == before
+
+
+def test_the_default_folder_is_the_next_free_one(tmp_path: Path) -> None:
+    run(COMMTRAIL, "run", *mpiexec(1), *job(), cwd=tmp_path)
+    run(*mpiexec(2), COMMTRAIL, "run", *job(), cwd=tmp_path)
+    assert sorted(str(path.relative_to(tmp_path)) for path in tmp_path.glob("*/traces.otf2")) == [
+        "commtrail-trace-2/traces.otf2", "commtrail-trace/traces.otf2"]
+
+
+def test_a_folder_that_cannot_be_written_does_not_stop_a_preloaded_program(tmp_path: Path) -> None:
+    result = run(*mpiexec(2), *job(), env={"LD_PRELOAD": str(PRELOAD), "COMMTRAIL_OUTPUT": "/proc/t"}, cwd=tmp_path)
+    assert "is not recorded" in result.stderr and "/proc/t" in result.stderr
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("options, environment, message", [
+    (["-o", "/proc/t"], {}, "cannot write the trace folder /proc/t"),
+    (["--max-size", "lots"], {}, "'lots' is not a size"),
+    (["--call-depht", "3"], {}, "did you mean --call-depth?"),
+    (["--tag-names", "absent.txt"], {}, "absent.txt: No such file"),
+    ([], {"COMMTRAIL_OUPUT": "t"}, "did you mean COMMTRAIL_OUTPUT?"),
+    ([], {"COMMTRAIL_CALL_DEPTH": "0"}, "from 1 to 128")])
+def test_bad_options_are_refused_before_the_job_starts(tmp_path: Path, options: list[str], environment: dict[str, str], message: str) -> None:
+    result = run(COMMTRAIL, "run", *options, "touch", "started", env=environment, cwd=tmp_path, status=2)
+    assert message in result.stderr and list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.once
+def test_the_command_keeps_its_arguments_and_its_status(tmp_path: Path) -> None:
+    words = ["-o", "--help", "--", "a b", "", "[x,y]", "status"]
+    result = run(COMMTRAIL, "run", "sh", "-c", 'printf "%s|" "$@"; exit 7', "sh", *words, cwd=tmp_path, status=7)
+    assert result.stdout == "|".join(words) + "|"
+    run(COMMTRAIL, "run", "--", "sh", "-c", "kill -TERM $$", cwd=tmp_path, status=-15)
+    assert "cannot run absent-program" in run(COMMTRAIL, "run", "absent-program", cwd=tmp_path, status=127).stderr
+
+
+@pytest.mark.only("openmpi", "Hydra forwards the whole environment by itself")
+@pytest.mark.parametrize("own", [[], ["-x", "HOME"], ["--mca", "mca_base_env_list", "HOME"]])
+def test_remote_ranks_get_the_tracer(tmp_path: Path, own: list[str]) -> None:
+    # In place of ssh, this starts the daemon of a second "node" here, with a fresh environment.
+    agent = tmp_path / "agent"
+    agent.write_text('#!/bin/sh\ntouch agent-ran\nshift\nexec env -i PATH="$PATH" HOME="$HOME" sh -c "$*"\n')
+    agent.chmod(0o755)
+    run(COMMTRAIL, "run", "-o", "t", *mpiexec(1), "--mca", "plm_rsh_agent", agent, "--mca", "oob_tcp_if_include", "lo", *own,
+        "--host", "127.0.0.2", *job(), cwd=tmp_path)
+    assert (tmp_path / "agent-ran").exists() and Archive(tmp_path / "t").calls(0)["MPI_Barrier"] == 2
