@@ -33,7 +33,7 @@ nodist_fortran_DATA =
 dist_doc_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = bootstrap build-aux docs setup.cfg tests/bench tests/mpi
+EXTRA_DIST = bootstrap build-aux docs setup.cfg tests/bench tests/fixtures tests/mpi
 # Targets that `make install`, `make uninstall` and `make bench` run too.
 INSTALL_HOOKS =
 UNINSTALL_HOOKS =

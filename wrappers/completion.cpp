@@ -15,15 +15,15 @@ std::atomic<bool> has_cancelled = false;
 
 void record_exchange(Call& call, const Request& request, const MPI_Status& status) {
     if (request.second != 0) call.complete(event::SendComplete{RequestId{request.second}});
-    event::Receive receive = arrival(request.comm, status, request.request);
-    // MPICH leaves the status of MPI_Isendrecv empty. Then what was posted is all there is to go by.
-    const bool is_empty = receive.bytes == Bytes{} && raw(receive.from) <= 0 && raw(receive.tag) <= 0;
-    if (is_empty && request.peer != Rank::any && request.tag != Tag::any) {
-        receive = {request.comm, request.peer, request.tag, request.received, request.request};
-    } else if (is_empty) {
+#ifdef MPICH
+    // MPICH leaves the status of MPI_Isendrecv unset, so what was posted is all there is to go by.
+    (void)status;
+    if (request.peer == Rank::any || request.tag == Tag::any)
         return call.complete(event::RequestCancelled{request.request});
-    }
-    call.complete(receive);
+    call.complete(event::Receive{request.comm, request.peer, request.tag, request.received, request.request});
+#else
+    call.complete(arrival(request.comm, status, request.request));
+#endif
 }
 
 [[gnu::noinline]] void record_other_end(Call& call, const Request& request, const MPI_Status& status) {

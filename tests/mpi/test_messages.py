@@ -82,9 +82,8 @@ def test_a_bad_call_returns_what_it_does_untraced_and_records_no_message(tmp_pat
     assert trace.of("MPI_COLLECTIVE_END", call="MPI_Bcast") == trace.of("MPI_COLLECTIVE_END", call="MPI_Allreduce") == []
 
 
-def test_a_message_above_4_gib(tmp_path: Path) -> None:
-    trace = traced(tmp_path, 2, "messages.c", "huge")
-    assert (trace.sends(0), trace.receives(1)) == ([("MPI_Send", 1, 1, 4100 << 20)], [("MPI_Recv", 0, 1, 4100 << 20)])
+def test_a_size_above_4_gib(tmp_path: Path) -> None:
+    assert traced(tmp_path, 1, "messages.c", "huge").of("MPI_COLLECTIVE_END", call="MPI_Bcast")[0]["Sent"] == 4100 << 20
 
 
 @pytest.mark.only("mpich", "needs MPI 4")

@@ -72,8 +72,9 @@ Registration::Registration(std::string name, std::string summary, Command& comma
     commands().emplace(std::move(name), Entry{std::move(summary), &command});
 }
 
-int run_command_line(int argc, char** argv, bool quiet) {
+int run_command_line(int argc, char** argv, bool quiet, const std::function<std::string()>& version) {
     CLI::App app("Trace, analyse and replay MPI programs.", "commtrail");
+    if (version) app.set_version_flag("--version", version, "Print the version, and the MPIs that have a back end");
     try {
         const int status = parse(app, argc, argv).run();
         if (std::fflush(stdout) != 0)

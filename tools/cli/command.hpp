@@ -43,6 +43,6 @@ struct Registration {
 
 /// Parses the command line and runs the command that it names. With `quiet`, help and errors in the command line are
 /// not printed: all ranks of an MPI program but one set it.
-int run_command_line(int argc, char** argv, bool quiet = false);
+int run_command_line(int argc, char** argv, bool quiet = false, const std::function<std::string()>& version = {});
 
 }  // namespace commtrail::cli

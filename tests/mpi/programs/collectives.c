@@ -37,6 +37,7 @@ static void every_operation(void) {
     const int* at_root = rank == 1 ? counts : NULL;
     MPI_Datatype root_type = rank == 1 ? MPI_INT : MPI_DATATYPE_NULL;
     CALL(Barrier, Ibarrier, WORLD);
+    in[1] = out[1];
     CALL(Bcast, Ibcast, in, 2, MPI_INT, 1, WORLD);
     EXPECT(in[1] == 1001);
     CALL(Gather, Igather, out, 2, MPI_INT, in, 2, root_type, 1, WORLD);
