@@ -23,6 +23,7 @@ enum class Attribute : uint32_t {
     comm,           ///< MpiIrecvRequest that never completes, and the parameters probe and awaited_*.
     peer,           ///< The same, and the first rank of a share. Negative values are those of Rank.
     tag,            ///< The same. Negative values are those of Tag.
+    value,          ///< The number of a parameter.
     ranks,          ///< A share of more than one rank.
     neighbourhood,  ///< MpiCollectiveEnd and NonBlockingCollectiveComplete.
     in_place,       ///< The same.
@@ -33,7 +34,7 @@ struct AttributeRow {
     std::string_view name;
     OTF2_Type type;
 };
-inline constexpr std::array<AttributeRow, 14> attributes{{
+inline constexpr auto attributes = std::to_array<AttributeRow>({
     {"SOURCE_CODE_LOCATION", OTF2_TYPE_SOURCE_CODE_LOCATION},
     {"Polls", OTF2_TYPE_UINT64},
     {"BusyTicks", OTF2_TYPE_UINT64},
@@ -44,14 +45,16 @@ inline constexpr std::array<AttributeRow, 14> attributes{{
     {"Communicator", OTF2_TYPE_COMM},
     {"Peer", OTF2_TYPE_INT32},
     {"Tag", OTF2_TYPE_INT32},
+    {"Value", OTF2_TYPE_INT64},
     {"Ranks", OTF2_TYPE_UINT32},
     {"Neighbourhood", OTF2_TYPE_UINT8},
     {"InPlace", OTF2_TYPE_UINT8},
     {"WindowBytes", OTF2_TYPE_UINT64},
-}};
+});
 
-/// Events that are stored as a parameter. All are ParameterUnsignedInt but `mark`, a ParameterString.
-/// Any ParameterInt is an event::Value, and a Metric is an event::Counter, named by its member.
+/// Events that are stored as a ParameterString. All but `mark` have
+/// an empty string, and their number in the attribute `value`. Any other parameter is an event::Value, and a Metric is
+/// an event::Counter, named by its member.
 enum class Parameter : uint32_t {
     probe,               ///< The value is the bytes.
     send_share,          ///< The bytes.

@@ -157,13 +157,11 @@ private:
                 OTF2_RECORDER_KIND_CPU);
         }
         for (uint32_t id = 0; id < parameter_names.size(); ++id) {
-            const bool is_text = Parameter{id} == Parameter::mark;
-            put(OTF2_GlobalDefWriter_WriteParameter, id, text(parameter_names[id]),
-                is_text ? OTF2_PARAMETER_TYPE_STRING : OTF2_PARAMETER_TYPE_UINT64);
+            put(OTF2_GlobalDefWriter_WriteParameter, id, text(parameter_names[id]), OTF2_PARAMETER_TYPE_STRING);
         }
         for (const NameId name : numbering_.values) {
             put(OTF2_GlobalDefWriter_WriteParameter, numbering_.parameter(name), Numbering::string(name),
-                OTF2_PARAMETER_TYPE_INT64);
+                OTF2_PARAMETER_TYPE_STRING);
         }
         for (uint32_t id = 0; id < attributes.size(); ++id) {
             put(OTF2_GlobalDefWriter_WriteAttribute, id, text(attributes[id].name), text(""), attributes[id].type);

@@ -61,9 +61,11 @@ private:
         add(Attribute::peer, {.int32 = raw(peer)});
         add(Attribute::tag, {.int32 = raw(tag)});
     }
-    void put_parameter(Parameter parameter, uint64_t value) {
-        put(OTF2_EvtWriter_ParameterUnsignedInt, raw(parameter), value);
+    void put_number(OTF2_ParameterRef parameter, int64_t value) {
+        add(Attribute::value, {.int64 = value});
+        put(OTF2_EvtWriter_ParameterString, parameter, Numbering::string(NameId::none));
     }
+    void put_parameter(Parameter parameter, uint64_t value) { put_number(raw(parameter), static_cast<int64_t>(value)); }
 
     /// One more than the frames of `site` that the previous call did not have. A caller has a lower id than its callee.
     uint32_t unwind_distance(SiteId site) {
@@ -221,7 +223,7 @@ private:
         const OTF2_MetricValue value{.floating_point = e.value};
         put(OTF2_EvtWriter_Metric, numbering_.metric(e.name), 1, &type, &value);
     }
-    void write(const Value& e) { put(OTF2_EvtWriter_ParameterInt, numbering_.parameter(e.name), e.value); }
+    void write(const Value& e) { put_number(numbering_.parameter(e.name), e.value); }
     void write(const Mark& e) { put(OTF2_EvtWriter_ParameterString, raw(Parameter::mark), Numbering::string(e.name)); }
 
     OTF2_EvtWriter* stream_;

@@ -153,7 +153,7 @@ void LocationReader::take_call_or_message(RecordType type, Fields& fields) {
         case RecordType::program_begin: return take_program(fields);
         case RecordType::program_end: return out_.add(ProgramEnd{});
         case RecordType::metric: return take_metric(fields);
-        case RecordType::parameter_string: fields.number(); return add_named(Mark{name(fields)});
+        case RecordType::parameter_string:
         case RecordType::parameter_int:
         case RecordType::parameter_unsigned: return take_parameter(type, fields);
         default: return type < RecordType::io_create_handle ? take_rma(type, fields) : take_io(type, fields);
@@ -182,14 +182,16 @@ void LocationReader::take_metric(Fields& fields) {
 
 void LocationReader::take_parameter(RecordType type, Fields& fields) {
     const uint32_t ref = local_.global_ref(OTF2_MAPPING_PARAMETER, fields.number32());
-    const uint64_t value = fields.number();
+    const bool is_string = type == RecordType::parameter_string;
+    if (is_string && (present_ >> raw(Attribute::value) & 1) == 0) return add_named(Mark{name(fields)});
+    const uint64_t value = is_string ? attribute(Attribute::value) : fields.number();
     const auto share = [&](Direction direction) {
         out_.add(Share{direction, peer_attribute(), attribute<uint32_t>(Attribute::ranks, 1), {value}});
     };
     const auto awaited = [&](Awaited::Kind kind, Operation operation, RequestId request) {
         out_.add(Awaited{kind, operation, comm_attribute(), peer_attribute(), tag_attribute(), request});
     };
-    switch (type == RecordType::parameter_int ? Catalogue::foreign_parameter : catalogue_.parameters[ref]) {
+    switch (catalogue_.parameters[ref]) {
         case Parameter::probe: return add_on_comm(Probe{comm_attribute(), peer_attribute(), tag_attribute(), {value}});
         case Parameter::send_share: return share(Direction::send);
         case Parameter::receive_share: return share(Direction::receive);

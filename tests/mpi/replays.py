@@ -12,7 +12,7 @@ from jobs import COMMTRAIL, Result, Word, mpiexec, record, run
 # What a replay must repeat. Completions are left out: a request that the program freed is completed in the background.
 TRAFFIC = re.compile(
     r"(MPI_I?SEND|MPI_I?RECV|MPI_COLLECTIVE_END|NON_BLOCKING_COLLECTIVE_COMPLETE|RMA_(?:PUT|GET|ATOMIC|REQUEST_LOCK"
-    r"|RELEASE_LOCK|COLLECTIVE_END|GROUP_SYNC|SYNC)|PARAMETER_UINT64) +(\d+) +\d+ +(.*)")
+    r"|RELEASE_LOCK|COLLECTIVE_END|GROUP_SYNC|SYNC)|PARAMETER_STRING) +(\d+) +\d+ +(.*)")
 IDS = re.compile(r', (Request|Matching): \d+|(Communicator|Window|Group): ".*?" <\d+>| <\d+>(?=, Value)')
 
 
@@ -35,7 +35,8 @@ def printed(trace: Path) -> str:
 def traffic(trace: Path) -> Counter[tuple[int, str, str]]:
     """How often each rank does each thing, with its peer or root, tag and sizes."""
     found: Counter[tuple[int, str, str]] = Counter()
-    for line in printed(trace).splitlines():
+    # A parameter's number is among its attributes, on the next line.
+    for line in re.sub(r"(?m)^(PARAMETER_STRING.*)\n.*(INT64; \d+)\)$", r"\1 \2", printed(trace)).splitlines():
         if (event := TRAFFIC.match(line)) and not (event[1].startswith("MPI") and "_HANDLE" in event[3]):
             kind = event[1].replace("MPI_I", "MPI_")
             found[int(event[2]) & 0xFFFFFFFF, kind, IDS.sub("", event[3])] += 1

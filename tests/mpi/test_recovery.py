@@ -44,7 +44,7 @@ def test_a_signal_is_passed_on_and_the_open_call_has_its_arguments(tmp_path: Pat
         job.process.send_signal(number)
         assert "DEADLOCK: ranks 0-1" in finish(job.process).stderr
     trace = Archive(tmp_path / "t", partial=True)
-    assert [(e.call, e.text("Parameter"), e["Peer"], e["Tag"]) for e in trace.of("PARAMETER_UINT64", rank=0)] == [
+    assert [(e.call, e.text("Parameter"), e["Peer"], e["Tag"]) for e in trace.of("PARAMETER_STRING", rank=0)] == [
         ("MPI_Recv", "Awaited message", 1, 7)]
     assert [leave.call for leave in trace.of("LEAVE") if "Unfinished" in leave.fields] == ["MPI_Recv"] * 2
     assert "DEADLOCK" in run(COMMTRAIL, "status", tmp_path / "t/traces.otf2", status=1).stdout
