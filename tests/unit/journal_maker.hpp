@@ -1,0 +1,61 @@
+// Writes the journal of one rank as the tracer would, with no MPI.
+#pragma once
+
+#include "output/folder.hpp"
+#include "output/journal/stream.hpp"
+#include "output/journal/writer.hpp"
+
+namespace commtrail {
+
+/// A trace folder that is deleted at the end.
+class TemporaryFolder : public TraceFolder {
+public:
+    TemporaryFolder() : TraceFolder(std::filesystem::temp_directory_path() / ("commtrail-" + Uuid::random().text())) {
+        std::filesystem::create_directories(journals());
+    }
+    ~TemporaryFolder() { std::filesystem::remove_all(path()); }
+    TemporaryFolder(const TemporaryFolder&) = delete;
+    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+};
+
+/// Defines one of each thing, under id 0, and these points. Its destruction is like a kill.
+class JournalMaker {
+public:
+    static constexpr journal::PointId send{0};
+    static constexpr journal::PointId receive{1};
+    static constexpr journal::PointId test{2};
+    static constexpr journal::PointId barrier{3};
+
+    JournalMaker(const TraceFolder& folder, int32_t rank, int32_t size, uint64_t budget = 0)
+        : writer(journal::Files(folder.journals(), "rank-" + std::to_string(rank)), {.budget = budget, .reserve = 0}),
+          stream(writer, *writer.add_stream(), 0) {
+        using journal::Defines;
+        const Uuid run{1, 1};
+        writer.define(Defines::name, NameId{0}, std::string("name"));
+        writer.define(Defines::counter, NameId{0});
+        writer.define(Defines::value, NameId{0});
+        writer.define(Defines::site, SiteId{0}, Site{.function = "main", .file = "solver.c", .line = 9});
+        uint32_t id = 0;
+        for (const char* function : {"MPI_Send", "MPI_Recv", "MPI_Test", "MPI_Barrier"}) {
+            writer.define(Defines::region, RegionId{id}, Region{function, Role::function});
+            writer.define(Defines::point, journal::PointId{id}, journal::Point{RegionId{id}, SiteId{0}});
+            ++id;
+        }
+        writer.define(Defines::group, GroupId{0}, Group::world(size));
+        writer.define(Defines::comm, CommId{0}, Communicator{run.child({1}), GroupId{0}});
+        writer.define(Defines::window, WindowId{0}, Window{run.child({2}), CommId{0}});
+        writer.define(Defines::file, FileId{0}, OpenFile{run.child({3}), CommId{0}});
+        writer.identify({.run = run,
+                         .job = run,
+                         .rank = WorldRank{rank},
+                         .size = size,
+                         .process = {.pid = 1},
+                         .clock = run,
+                         .counts_nanoseconds = true});
+    }
+
+    journal::Writer writer;
+    journal::Stream stream;
+};
+
+}  // namespace commtrail
