@@ -79,7 +79,7 @@ def compare(pattern: Pattern, calls: int, rounds: int) -> Callable[[str, Callabl
 def report_calls(pattern: Pattern, scale: float, rounds: int) -> None:
     added = compare(pattern, int(pattern.calls * scale), rounds)
     row = f"{pattern.name:14}"
-    for figure in (lambda run: 1e9 * run.loop / run.calls, lambda run: 1e9 * run.process / run.calls):
+    for figure in (lambda each: 1e9 * each.loop / each.calls, lambda each: 1e9 * each.process / each.calls):
         ours, theirs = added("commtrail", figure), added("eztrace", figure)
         row += f"{ours:11.1f}{theirs:9.1f}" + (f"{ours / theirs:7.2f}" if theirs > 5 else f"{'':7}")
     print(row, flush=True)
@@ -87,12 +87,12 @@ def report_calls(pattern: Pattern, scale: float, rounds: int) -> None:
 
 def report_process(rounds: int) -> None:
     added = compare(PATTERNS[0], 0, 5 * rounds)
-    print(f"empty program: {added('commtrail', lambda run: 1e3 * run.process):+.1f} ms "
-          f"(EZTrace {added('eztrace', lambda run: 1e3 * run.process):+.1f} ms)")
+    print(f"empty program: {added('commtrail', lambda each: 1e3 * each.process):+.1f} ms "
+          f"(EZTrace {added('eztrace', lambda each: 1e3 * each.process):+.1f} ms)")
     for calls in (2_000_000, 20_000_000):
         added = compare(PATTERNS[0], calls, 1)
-        print(f"peak memory at {calls:,} calls: {added('commtrail', lambda run: run.memory_kib / 1024):+.1f} MiB "
-              f"(EZTrace {added('eztrace', lambda run: run.memory_kib / 1024):+.1f} MiB)")
+        print(f"peak memory at {calls:,} calls: {added('commtrail', lambda each: each.memory_kib / 1024):+.1f} MiB "
+              f"(EZTrace {added('eztrace', lambda each: each.memory_kib / 1024):+.1f} MiB)")
 
 
 def main() -> None:

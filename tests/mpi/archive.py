@@ -36,7 +36,7 @@ class Record:
 
     def text(self, name: str) -> str:
         value = self.fields[name]
-        return match[1] if (match := re.match(r'"(.*)" <', value)) else value
+        return match[1] if (match := re.match(r'"(.*?)" <\d+>', value)) else value
 
     @property
     def rank(self) -> int:

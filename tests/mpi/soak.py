@@ -18,7 +18,7 @@ CALLS = 24008  # What each rank of the scenario `counted` makes.
 # Counts the calls of each location that returned: a Leave stands for one, or for the polls that its Enter names.
 RETURNED = r'''otf2-print "$0" | awk '
     /^ENTER/ { at = $2; polls[at] = 1 }
-    /"Polls"/ { match($0, /"Polls" <[0-9]+>; UINT64; [0-9]+/); n = split(substr($0, RSTART, RLENGTH), w, " "); polls[at] = w[n] }
+    /"Polls"/ { sub(/.*"Polls" <[0-9]+>; UINT64; /, ""); polls[at] = $0 + 0 }
     /^LEAVE/ { at = $2; calls[at] += polls[at] }
     /"Unfinished"/ { open[at]++ }
     END { print calls[0] - open[0], calls[1] - open[1], open[0] + 0, open[1] + 0 }' '''
@@ -33,7 +33,8 @@ def kill_once(folder: Path, chance: random.Random) -> str:
 
     # A moment is so many calls and then a delay, which reaches start-up and Finalize at any speed of the machine.
     calls, delay = chance.choice([(0, 0.06), (chance.randrange(1, CALLS), 0.0), (CALLS - 1, 0.012)])
-    job = start([*mpiexec(2), build("fate.c"), "counted", counts_file], {"LD_PRELOAD": str(PRELOAD), "COMMTRAIL_OUTPUT": str(folder / "t")})
+    job = start([*mpiexec(2), build("fate.c"), "counted", counts_file],
+                {"LD_PRELOAD": str(PRELOAD), "COMMTRAIL_OUTPUT": str(folder / "t")})
     deadline = time.monotonic() + 60
     while max(counts()) < calls:
         assert time.monotonic() < deadline
@@ -46,12 +47,15 @@ def kill_once(folder: Path, chance: random.Random) -> str:
         assert returned == (0, 0) and "trace" in recovery.stderr, recovery.stderr
         return "before the first call"
     anchor = folder / "t/traces.otf2"
-    run(*([VERIFY_TRACE, "--partial"] if VERIFY_TRACE.exists() else ["otf2-print", "--silent", "-Werror"]), anchor)
+    run("otf2-print", "--silent", "-Werror", anchor)
+    if VERIFY_TRACE.exists():
+        run(VERIFY_TRACE, "--partial", anchor)
     *found, open_0, open_1 = (int(word) for word in run("sh", "-c", RETURNED, anchor).stdout.split())
     # A call may have written its Leave and been killed before the program counted it.
-    assert all(0 <= have - want <= 1 for have, want in zip(found, returned)) and max(open_0, open_1) <= 1, (found, returned)
+    assert all(0 <= have - want <= 1 for have, want in zip(found, returned)), (found, returned)
+    assert max(open_0, open_1) <= 1
     most = max(returned)
-    return "in MPI_Init" if most == 0 else "in the loop" if most < CALLS - 1 else "in MPI_Finalize" if most < CALLS else "after it"
+    return {0: "in MPI_Init", CALLS - 1: "in MPI_Finalize", CALLS: "after it"}.get(most, "in the loop")
 
 
 def soak(folder: Path, rounds: int, seed: int) -> Counter[str]:

@@ -24,14 +24,16 @@ def test_every_way_to_make_one(tmp_path: Path) -> None:
         "dist_graph": [ALL], "split": [[[2, 0]], [[3, 1]]], "inter": [inter], "inter_dup": [inter],
         "inter_split": [[[0], [1]], [[2], [3]]], "merge": [[[2, 0, 3, 1]]]}
     comms = trace.comms()
-    assert [comms[name][0].text("Parent") for name in ("dup", "cart_sub", "merge")] == ["MPI_COMM_WORLD", "cart", "inter"]
+    assert [comms[name][0].text("Parent") for name in ("dup", "cart_sub", "merge")] == [
+        "MPI_COMM_WORLD", "cart", "inter"]
 
     uuids = trace.uuids()
     assert len(set(uuids.values())) == len(trace.defined("COMM", "INTER_COMM"))
     assert all(re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", uuid) for uuid in uuids.values())
     _, _, creator, place = trace.properties("communicator")[comms["dup"][0].number].split()
     assert trace.defined("REGION")[int(creator)].text("Name") == "MPI_Comm_dup"
-    assert trace.defined("CALLING_CONTEXT")[int(place)].text("Source code location").endswith(site("communicators.c", "dup"))
+    context = trace.defined("CALLING_CONTEXT")[int(place)]
+    assert context.text("Source code location").endswith(site("communicators.c", "dup"))
 
     members = [row.line.partition("Member")[2] for row in trace.defined("GROUP").values() if "COMM_GROUP" in row.line]
     assert len(set(members)) == len(members)

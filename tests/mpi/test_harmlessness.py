@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive, traced
-from jobs import COMMTRAIL, PREFIX, PRELOAD, PROGRAMS, build, mpiexec, record, run, site
+from jobs import COMMTRAIL, PREFIX, PRELOAD, PROGRAMS, Word, build, mpiexec, record, run, site
 
 PRELOADED = {"LD_PRELOAD": str(PRELOAD)}
 
@@ -40,7 +40,8 @@ def test_children_and_a_change_of_directory_with_a_bare_preload(tmp_path: Path) 
 
 def test_signals_errno_output_and_status_are_unchanged(tmp_path: Path) -> None:
     untraced = run(*mpiexec(1), build("surroundings.c"), "state", env={"STATUS": "3"}, status=3)
-    assert record(tmp_path / "t", 1, build("surroundings.c"), "state", env={"STATUS": "3"}, status=3).stdout == untraced.stdout
+    result = record(tmp_path / "t", 1, build("surroundings.c"), "state", env={"STATUS": "3"}, status=3)
+    assert result.stdout == untraced.stdout
 
 
 def test_calls_in_callbacks_are_traced(tmp_path: Path) -> None:
@@ -57,7 +58,9 @@ def test_calls_in_callbacks_are_traced(tmp_path: Path) -> None:
 def test_another_tool_still_sees_every_call(tmp_path: Path, place: str) -> None:
     tool = build("other_tool.c", "-shared", "-fPIC", name="tool.so")
     preload = {"before": f"{tool}:{PRELOAD}", "after": f"{PRELOAD}:{tool}", "linked": f"{PRELOAD}"}[place]
-    program = build("surroundings.c", PROGRAMS / "other_tool.c", name="with-tool") if place == "linked" else build("surroundings.c")
+    program = build("surroundings.c")
+    if place == "linked":
+        program = build("surroundings.c", PROGRAMS / "other_tool.c", name="with-tool")
     result = run(*mpiexec(1), "env", f"LD_PRELOAD={preload}", program, "paths", cwd=tmp_path)
     assert result.stdout == "tool saw 2\n"
     barriers = Archive(tmp_path / "commtrail-trace").of("ENTER", call="MPI_Barrier")
@@ -80,8 +83,9 @@ def test_an_mpi_without_a_back_end_and_a_static_program_run_untraced(tmp_path: P
 
 @pytest.mark.parametrize("scenario", ["paths", "callbacks"])
 def test_a_partly_preloaded_job_ends_with_the_cause(tmp_path: Path, scenario: str) -> None:
-    program = [build("surroundings.c"), scenario]
-    result = run(*mpiexec(1), COMMTRAIL, "run", "--start-timeout", 1, *program, ":", "-n", 1, *program, cwd=tmp_path, status=None)
+    program: list[Word] = [build("surroundings.c"), scenario]
+    result = run(*mpiexec(1), COMMTRAIL, "run", "--start-timeout", 1, *program, ":", "-n", 1, *program,
+                 cwd=tmp_path, status=None)
     assert result.returncode != 0 and "only some ranks seem to have the tracer preloaded" in result.stderr
 
 

@@ -79,7 +79,8 @@ def test_a_bad_call_returns_what_it_does_untraced_and_records_no_message(tmp_pat
     assert trace.sends(0) == [("MPI_Send", 1, 1, 4), ("MPI_Send", 1, 2, 8)]
     assert (trace.sends(1), trace.receives(1)) == ([], [("MPI_Waitall", 0, 1, 4)])
     assert (len(trace.of("MPI_IRECV_REQUEST")), len(trace.of("MPI_REQUEST_CANCELLED"))) == (2, 1)
-    assert trace.of("MPI_COLLECTIVE_END", call="MPI_Bcast") == trace.of("MPI_COLLECTIVE_END", call="MPI_Allreduce") == []
+    assert trace.of("MPI_COLLECTIVE_END", call="MPI_Bcast") == []
+    assert trace.of("MPI_COLLECTIVE_END", call="MPI_Allreduce") == []
 
 
 def test_a_size_above_4_gib(tmp_path: Path) -> None:

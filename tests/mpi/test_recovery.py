@@ -20,7 +20,8 @@ def count_of(call: str, folder: Path) -> int:
 
 
 def gaps_of(folder: Path) -> str:
-    return "\n".join(line for line in run("otf2-print", "-G", folder / "traces.otf2").stdout.splitlines() if "::gap" in line)
+    lines = run("otf2-print", "-G", folder / "traces.otf2").stdout.splitlines()
+    return "\n".join(line for line in lines if "::gap" in line)
 
 
 @pytest.mark.parametrize("death", ["abort", "exit", "segfault", "kill", "bad-rank"])
@@ -29,7 +30,8 @@ def test_run_recovers_a_crashed_job_and_says_where_it_stopped(tmp_path: Path, de
     result = record(tmp_path / "t", 2, build("fate.c"), "dies", env=environment, status=None)
     assert result.returncode != 0 and (death != "abort" or result.returncode == 9)
     assert f"rank 1: in MPI_Recv (peer 0, tag 7, on MPI_COMM_WORLD) at {site('fate.c', 'receive')}" in result.stderr
-    last = {"abort": "in MPI_Abort", "bad-rank": "in MPI_Send"}.get(death, f"after MPI_Barrier at {site('fate.c', 'last')}")
+    outside = f"after MPI_Barrier at {site('fate.c', 'last')}"
+    last = {"abort": "in MPI_Abort", "bad-rank": "in MPI_Send"}.get(death, outside)
     assert last in result.stderr and "DEADLOCK" not in result.stderr
     assert count_of("MPI_Send", tmp_path / "t") == 100000 + (death == "bad-rank")
     assert not (tmp_path / "t/journal").exists()
@@ -136,8 +138,8 @@ def test_a_full_disk_leaves_journals_to_convert_elsewhere(tmp_path: Path, reserv
     if subprocess.run([*private, "mount", "-t", "tmpfs", "none", tmp_path], capture_output=True).returncode != 0:
         pytest.skip("cannot mount a small file system here")
     (tmp_path / "small").mkdir()
-    script = ('mount -t tmpfs -o size=4m none small && "$0" run -o small/t "$@" && df -k --output=avail small | tail -1 &&'
-              '"$0" recover small/t -o t >&2')
+    script = ('mount -t tmpfs -o size=4m none small && "$0" run -o small/t "$@" && '
+              'df -k --output=avail small | tail -1 && "$0" recover small/t -o t >&2')
     job: list[Word] = [*reserve, *mpiexec(2), build("fate.c"), "busy"]
     result = run(*private, "sh", "-c", script, COMMTRAIL, *job, env={"ROUNDS": "200000"}, cwd=tmp_path)
     done, free_kib = result.stdout.split()

@@ -26,7 +26,7 @@ def test_a_binary_that_we_did_not_build_is_traced_summarised_and_drawn(tmp_path:
     assert re.search(rf"MPI_Send .* {len(trace.of('MPI_SEND'))} calls", result.stderr)
     assert "Time in MPI" in result.stderr and str(tmp_path / "t/traces.otf2") in result.stderr
     run("vite", "-f", "t/traces.otf2", "-e", "out.svg", env={"QT_QPA_PLATFORM": "offscreen"}, cwd=tmp_path)
-    assert (tmp_path / "out.svg").read_text().count("<rect") > 20
+    assert (tmp_path / "out.svg").read_text().count("<line") == len(trace.of("MPI_SEND"))
 
 
 def test_after_the_launcher_with_spaces_in_every_path(tmp_path: Path) -> None:
@@ -66,7 +66,8 @@ def test_a_folder_that_cannot_be_written_does_not_stop_a_preloaded_program(tmp_p
     (["--tag-names", "absent.txt"], {}, "absent.txt: No such file"),
     ([], {"COMMTRAIL_OUPUT": "t"}, "did you mean COMMTRAIL_OUTPUT?"),
     ([], {"COMMTRAIL_CALL_DEPTH": "0"}, "from 1 to 128")])
-def test_bad_options_are_refused_before_the_job_starts(tmp_path: Path, options: list[str], environment: dict[str, str], message: str) -> None:
+def test_bad_options_are_refused_before_the_job_starts(tmp_path: Path, options: list[str],
+                                                       environment: dict[str, str], message: str) -> None:
     result = run(COMMTRAIL, "run", *options, "touch", "started", env=environment, cwd=tmp_path, status=2)
     assert message in result.stderr and list(tmp_path.iterdir()) == []
 
@@ -87,6 +88,6 @@ def test_remote_ranks_get_the_tracer(tmp_path: Path, own: list[str]) -> None:
     agent = tmp_path / "agent"
     agent.write_text('#!/bin/sh\ntouch agent-ran\nshift\nexec env -i PATH="$PATH" HOME="$HOME" sh -c "$*"\n')
     agent.chmod(0o755)
-    run(COMMTRAIL, "run", "-o", "t", *mpiexec(1), "--mca", "plm_rsh_agent", agent, "--mca", "oob_tcp_if_include", "lo", *own,
-        "--host", "127.0.0.2", *job(), cwd=tmp_path)
+    run(COMMTRAIL, "run", "-o", "t", *mpiexec(1), "--mca", "plm_rsh_agent", agent, *own,
+        "--mca", "oob_tcp_if_include", "lo", "--host", "127.0.0.2", *job(), cwd=tmp_path)
     assert (tmp_path / "agent-ran").exists() and Archive(tmp_path / "t").calls(0)["MPI_Barrier"] == 2

@@ -18,7 +18,8 @@ def states(status: Status) -> list[tuple[str, int | None, int | None, list[int]]
     ("wrong-tag", [("MPI_Recv", 1, 7, [1]), ("MPI_Recv", 0, 7, [0])], []),
     ("skips-barrier", [("MPI_Barrier", None, None, [1]), ("MPI_Recv", -1, 7, [0, 1])], []),
     ("old-request", [("MPI_Wait", 1, 4, [1]), ("MPI_Test", 0, 4, [0])], [])])
-def test_a_deadlock_is_found_in_the_running_job_and_in_the_dead_one(tmp_path: Path, scenario: str, expected: list[object], blocked: list[int]) -> None:
+def test_a_deadlock_is_found_in_the_running_job_and_in_the_dead_one(
+        tmp_path: Path, scenario: str, expected: list[object], blocked: list[int]) -> None:
     deadlock = [rank for rank in range(len(expected)) if rank not in blocked]
     with hanging(tmp_path / "t", len(expected), scenario) as job:
         running = job.until(lambda status: len(status["deadlock"] + status["blocked"]) == len(expected))
@@ -33,7 +34,8 @@ def test_a_deadlock_is_found_in_the_running_job_and_in_the_dead_one(tmp_path: Pa
     ("slow-rank", ["MPI_Init_thread", "MPI_Recv", "MPI_Barrier"], [[], [0], [0, 1]]),
     ("half-done", ["MPI_Waitall", "MPI_Recv", "MPI_Init_thread"], [[2], [0], []]),
     ("works-and-polls", ["MPI_Iprobe", "MPI_Recv"], [[1], [0]])])
-def test_a_slow_rank_is_no_deadlock(tmp_path: Path, scenario: str, calls: list[str], waits_for: list[list[int]]) -> None:
+def test_a_slow_rank_is_no_deadlock(tmp_path: Path, scenario: str, calls: list[str],
+                                    waits_for: list[list[int]]) -> None:
     with hanging(tmp_path / "t", len(calls), scenario) as job:
         status = job.until(lambda now: [rank["call"] for rank in now["ranks"] if rank["seconds"] > 0.6 and
                                         (rank["state"], rank["call"]) != ("in_call", "MPI_Init_thread")] == calls)

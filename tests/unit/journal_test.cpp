@@ -52,7 +52,8 @@ std::vector<Fact> facts_of(const TraceFolder& folder) {
 }
 
 /// Sends of any size that may fail, their completions, and runs of polls, at any distance in time.
-std::vector<Fact> write_calls(journal::Stream& stream, uint64_t seed, int calls) {
+std::vector<Fact> write_calls(JournalMaker maker, uint64_t seed, int calls) {
+    journal::Stream& stream = maker.stream;
     std::mt19937_64 random(seed);
     const auto any_size = [&](unsigned bits) { return random() >> (64 - 1 - random() % bits); };
     std::vector<Fact> facts;
@@ -97,13 +98,13 @@ RC_GTEST_PROP(Journal, GivesBackEveryCallWhereverItsProcessIsKilled, (uint64_t s
     const TemporaryFolder folder;
     // A budget makes blocks small.
     const std::vector<Fact> written =
-        write_calls(JournalMaker(folder, 0, 2, 1 << 20).stream, seed, *rc::gen::inRange(0, 3000));
+        write_calls(JournalMaker(folder, 0, 2, 1 << 20), seed, *rc::gen::inRange(0, 3000));
     RC_ASSERT(facts_of(folder) == written);
 }
 
 RC_GTEST_PROP(Journal, DamageToSpilledBlocksIsNamedAndCostsOnlyThem, (uint64_t seed)) {
     const TemporaryFolder folder;
-    const std::vector<Fact> written = write_calls(JournalMaker(folder, 0, 2, 1 << 20).stream, seed, 2000);
+    const std::vector<Fact> written = write_calls(JournalMaker(folder, 0, 2, 1 << 20), seed, 2000);
     {
         const std::filesystem::path path = folder.journals() / "rank-0.events-0";
         std::fstream file(path);
