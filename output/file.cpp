@@ -143,9 +143,9 @@ std::optional<bool> File::is_locked() const {
     return range.l_type != F_UNLCK;
 }
 
-QuietSignals::QuietSignals() : earlier_errno_(errno) {
+QuietSignals::QuietSignals(bool hold_all) : earlier_errno_(errno) {
     sigset_t blocked;
-    sigemptyset(&blocked);
+    (hold_all ? sigfillset : sigemptyset)(&blocked);
     for (const int number : write_signals) sigaddset(&blocked, number);
     pthread_sigmask(SIG_BLOCK, &blocked, &earlier_mask_);
     sigpending(&earlier_pending_);

@@ -66,7 +66,9 @@ std::string_view bytes_of(const Value& value) {
 /// While it lives, this thread's writes fail with an error and raise neither SIGXFSZ nor SIGPIPE. It keeps `errno`.
 class QuietSignals {
 public:
-    QuietSignals();
+    /// With `hold_all`, other signals wait meanwhile. That is for short work under a lock, which a handler that calls
+    /// MPI_Abort would wait for in vain.
+    explicit QuietSignals(bool hold_all = false);
     ~QuietSignals();
     QuietSignals(const QuietSignals&) = delete;
     QuietSignals& operator=(const QuietSignals&) = delete;

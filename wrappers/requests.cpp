@@ -4,6 +4,8 @@ namespace commtrail {
 namespace {
 
 std::atomic<RequestTable*> newest_table = nullptr;
+/// Where a handle was last found by another thread, which may be polling it.
+std::array<std::atomic<RequestTable*>, 4096> hints{};
 
 }  // namespace
 
@@ -47,11 +49,17 @@ Request& RequestTable::add(uint64_t handle, const void* variable, journal::Notic
 }
 
 Request* RequestTable::take(uint64_t handle, const void* variable) {
-    Request* found = take_here(handle, variable);
-    for (RequestTable* other = newest_table; found == nullptr && other != nullptr; other = other->older_) {
-        if (other != this) found = other->take_here(handle, variable);
+    if (Request* own = take_here(handle, variable)) return own;
+    std::atomic<RequestTable*>& hint = hints[KeyHash()(handle) % hints.size()];
+    RequestTable* hinted = hint.load(std::memory_order_acquire);
+    if (Request* found = hinted != nullptr ? hinted->take_here(handle, variable) : nullptr) return found;
+    for (RequestTable* other = newest_table; other != nullptr; other = other->older_) {
+        if (Request* found = other->take_here(handle, variable)) {
+            hint.store(other, std::memory_order_release);
+            return found;
+        }
     }
-    return found;
+    return nullptr;
 }
 
 void RequestTable::rename(uint64_t handle, uint64_t new_handle) {

@@ -14,14 +14,12 @@ extern "C" {
 /* What the tracer provides, under the name commtrail_annotations_v1. Programs use the functions below. */
 struct commtrail_annotations {
     void (*region_begin)(const char* name);
-    void (*region_end)(void); /* NOLINT(modernize-redundant-void-arg) */
+    void (*region_end)(void);
     void (*value)(const char* name, int64_t value);
     void (*counter)(const char* name, double value);
     void (*mark)(const char* name);
     void (*name_tag)(int tag, const char* name);
 };
-
-/* NOLINTBEGIN(modernize-use-nullptr): this header is C too. */
 
 /* Null when the program is not traced. A weak symbol would not do: a non-PIE link fixes it at zero. */
 static inline const struct commtrail_annotations* commtrail_tracer(void) {
@@ -36,8 +34,6 @@ static inline const struct commtrail_annotations* commtrail_tracer(void) {
     }
     return __atomic_load_n(&tracer, __ATOMIC_RELAXED);
 }
-
-/* NOLINTEND(modernize-use-nullptr) */
 
 /* Opens a region on this thread. Regions nest. */
 static inline __attribute__((always_inline)) void commtrail_region_begin(const char* name) {

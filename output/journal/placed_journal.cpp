@@ -94,7 +94,8 @@ double PlacedJournal::ticks_per_nanosecond() const {
 }
 
 Ticks PlacedJournal::ticks_at(uint64_t date_ns) const {
-    const auto [first, latest] = calibration();
+    const ClockSample& first = journal.identity().first;
+    const ClockSample latest = calibration().second;
     const auto since = [&](uint64_t date) { return static_cast<double>(static_cast<int64_t>(date - first.date_ns)); };
     // The date is kept right over the network, and so shows the clock's drift, unless it has been set meanwhile.
     const double drift = static_cast<double>(latest.monotonic_ns - first.monotonic_ns) / since(latest.date_ns);

@@ -50,9 +50,9 @@ size_t Writer::block_size() const {
 }
 
 bool Writer::guarded(const std::function<void()>& work) {
+    const QuietSignals quiet(true);
     const std::lock_guard lock(mutex_);
     if (stopped_) return false;
-    const QuietSignals quiet;
     try {
         work();
     } catch (const std::exception& error) {

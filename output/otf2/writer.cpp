@@ -87,7 +87,7 @@ struct Writer::State {
     SpaceWatch space;
     std::string action;
     std::string out_of_space{};
-    CapturedErrors captured{};
+    std::unique_ptr<CapturedErrors> captured = std::make_unique<CapturedErrors>();
     std::vector<std::unique_ptr<char[]>> chunks{};
     std::vector<void*> spare_chunks{};
     OTF2_Archive* archive = nullptr;
@@ -96,8 +96,8 @@ struct Writer::State {
 Writer::Writer(const std::filesystem::path& folder, Part part, const Numbering& numbering,
                std::optional<uint64_t> reserve) {
     if (part == Part::primary) std::filesystem::create_directories(folder);
-    state_.reset(
-        new State{numbering, File(folder, O_RDONLY), SpaceWatch(reserve), "write the archive in " + folder.string()});
+    state_ = std::make_unique<State>(
+        State{numbering, File(folder, O_RDONLY), SpaceWatch(reserve), "write the archive in " + folder.string()});
     const std::string& action = state_->action;
     OTF2_Archive* archive =
         check(OTF2_Archive_Open(folder.c_str(), "traces", OTF2_FILEMODE_WRITE, event_chunk,

@@ -37,6 +37,11 @@ def test_run_recovers_a_crashed_job_and_says_where_it_stopped(tmp_path: Path, de
     assert not (tmp_path / "t/journal").exists()
 
 
+def test_a_signal_handler_may_abort_the_job(tmp_path: Path) -> None:
+    result = record(tmp_path / "t", 1, build("fate.c"), "aborts-in-a-handler", status=signal.SIGALRM)
+    assert "rank 0: in MPI_Abort" in result.stderr
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_is_passed_on_and_the_open_call_has_its_arguments(tmp_path: Path, number: int) -> None:
     with hanging(tmp_path / "t", 2, "ring", through_run=True) as job:

@@ -31,6 +31,15 @@ static void dies(void) {
     raise(strcmp(death, "segfault") == 0 ? SIGSEGV : SIGKILL);
 }
 
+static void abort_job(int number) { MPI_Abort(WORLD, number); }
+
+/* A timer interrupts the tracer at any point, and its handler calls MPI. */
+static void aborts_in_a_handler(void) {
+    signal(SIGALRM, abort_job);
+    ualarm(20000, 0);
+    null_sends(1L << 40);
+}
+
 static void ring(void) { receive_from((rank + 1) % size); }
 
 static void head_to_head(void) {
@@ -130,6 +139,7 @@ static int counted(int argc, char** argv) {
 int main(int argc, char** argv) {
     const struct Scenario scenarios[] = {{"dies", dies},
                                          {"ring", ring},
+                                         {"aborts-in-a-handler", aborts_in_a_handler},
                                          {"head-to-head", head_to_head},
                                          {"wrong-tag", wrong_tag},
                                          {"skips-barrier", skips_barrier},
