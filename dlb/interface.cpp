@@ -68,12 +68,16 @@ int commtrail_dlb_create(MPI_Comm comm, const commtrail_dlb_options* options, co
     });
 }
 
-int commtrail_dlb_create_f(const MPI_Fint* comm, const commtrail_dlb_options* options, commtrail_dlb** dlb) {
+int commtrail_dlb_create_f(const int* comm, const commtrail_dlb_options* options, commtrail_dlb** dlb) {
     return guarded([&] {
         require(comm != nullptr && dlb != nullptr, COMMTRAIL_DLB_BAD_ARGUMENT);
         *dlb = nullptr;
         require_mpi();
+#if MPI_VERSION >= 5  // Its standard binary interface has no conversions from Fortran.
+        return commtrail_dlb_create(MPI_Comm_fromint(*comm), options, dlb);
+#else
         return commtrail_dlb_create(MPI_Comm_f2c(*comm), options, dlb);
+#endif
     });
 }
 

@@ -78,7 +78,7 @@ int commtrail_dlb_print_stats(const commtrail_dlb* dlb, FILE* file);
 const char* commtrail_dlb_error_text(int64_t code);
 
 /* For the Fortran module: a Fortran communicator, and a text padded with blanks. */
-int commtrail_dlb_create_f(const MPI_Fint* comm, const commtrail_dlb_options* options, commtrail_dlb** dlb);
+int commtrail_dlb_create_f(const int* comm, const commtrail_dlb_options* options, commtrail_dlb** dlb);
 void commtrail_dlb_error_text_f(int code, char* text, int length);
 
 #pragma GCC visibility pop
