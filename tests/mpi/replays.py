@@ -13,7 +13,9 @@ from jobs import COMMTRAIL, Result, Word, mpiexec, record, run
 TRAFFIC = re.compile(
     r"(MPI_I?SEND|MPI_I?RECV|MPI_COLLECTIVE_END|NON_BLOCKING_COLLECTIVE_COMPLETE|RMA_(?:PUT|GET|ATOMIC|REQUEST_LOCK"
     r"|RELEASE_LOCK|COLLECTIVE_END|GROUP_SYNC|SYNC)|PARAMETER_STRING) +(\d+) +\d+ +(.*)")
-IDS = re.compile(r', (Request|Matching): \d+|(Communicator|Window|Group): ".*?" <\d+>| <\d+>(?=, Value)')
+# The attributes of these belong to the event on the line before: a block's size and rank, and MPI_IN_PLACE.
+ATTRIBUTES = re.compile(r"(?m)^((?:PARAMETER_STRING|MPI_COLLECTIVE_END|NON_BLOCKING).*)\n +ADDITIONAL ATTRIBUTES:")
+IDS = re.compile(r', (Request|Matching): \d+|(Communicator|Window|Group): ".*?" <\d+>| <\d+>(?=, Value|;| \(|$)')
 
 
 def replay(ranks: int, *words: Word, status: int = 0, env: Mapping[str, str] = {}) -> Result:
@@ -32,12 +34,14 @@ def printed(trace: Path) -> str:
     return run("otf2-print", trace / "traces.otf2", timeout=600).stdout
 
 
-def traffic(trace: Path) -> Counter[tuple[int, str, str]]:
-    """How often each rank does each thing, with its peer or root, tag and sizes."""
+def traffic(trace: Path, handles: bool = True) -> Counter[tuple[int, str, str]]:
+    """How often each rank does each thing, with its peer or root, tag and sizes.
+
+    With `handles`, making and freeing communicators and windows count too.
+    """
     found: Counter[tuple[int, str, str]] = Counter()
-    # A parameter's number is among its attributes, on the next line.
-    for line in re.sub(r"(?m)^(PARAMETER_STRING.*)\n.*(INT64; \d+)\)$", r"\1 \2", printed(trace)).splitlines():
-        if (event := TRAFFIC.match(line)) and not (event[1].startswith("MPI") and "_HANDLE" in event[3]):
+    for line in ATTRIBUTES.sub(r"\1", printed(trace)).splitlines():
+        if (event := TRAFFIC.match(line)) and (handles or "_HANDLE" not in event[3]):
             kind = event[1].replace("MPI_I", "MPI_")
             found[int(event[2]) & 0xFFFFFFFF, kind, IDS.sub("", event[3])] += 1
     return found

@@ -1,13 +1,15 @@
 """commtrail replay on traces. The trace of a replay must hold the traffic of the original."""
 from __future__ import annotations
 
+import os
+import shlex
 import shutil
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from jobs import COMMTRAIL, MPI, SHARED, Word, build, record, run
+from jobs import COMMTRAIL, MPI, SHARED, SOURCE, Word, build, mpiexec, record, run
 from replays import calls, results, traced_replay, traffic
 
 
@@ -37,8 +39,8 @@ def test_messages_keep_their_modes(tmp_path: Path) -> None:
 
     run(COMMTRAIL, "export", original, "-o", tmp_path / "log.dat")
     traced_replay(tmp_path / "from-log", 2, tmp_path / "log.dat")
-    assert traffic(tmp_path / "from-log") == {key: count for key, count in traffic(original).items()
-                                              if key[1] in ("MPI_SEND", "MPI_RECV")}
+    messages = {key: count for key, count in traffic(original).items() if key[1] in ("MPI_SEND", "MPI_RECV")}
+    assert traffic(tmp_path / "from-log", handles=False) == messages
 
 
 @pytest.mark.parametrize("subject, ranks", [("collectives", 3), ("communicators", 3), ("one-sided", 2)])
@@ -87,11 +89,16 @@ def test_score_p_traces(tmp_path: Path, name: str, ranks: int, counts: tuple[int
     found = traced_replay(tmp_path / "again", ranks, SHARED / "data/otf2" / name / "traces.otf2")
     assert (found["messages"], found["collectives"]) == counts
     assert found["notes"][0].startswith("Approximated: this trace is from Score-P")
+    assert traffic(tmp_path / "again", handles=False) == traffic(SHARED / "data/otf2" / name, handles=False)
 
-    def without_names(trace: Path) -> list[tuple[int, str, str, int]]:
-        return sorted((*key, count) for key, count in traffic(trace).items())
 
-    assert without_names(tmp_path / "again") == without_names(SHARED / "data/otf2" / name)
+def test_the_manuals_example(tmp_path: Path) -> None:
+    example = (SOURCE / "docs/replay.md").read_text().partition("```sh\n")[2].partition("```")[0]
+    launcher = shlex.join(str(word) for word in mpiexec(2))
+    run("bash", "-ec", example.replace("mpiexec -n 2", launcher), cwd=tmp_path,
+        env={"PATH": f"{COMMTRAIL.parent}:{os.environ['PATH']}"})
+    assert (tmp_path / "replayed.dat").exists()
+    replay_exactly(tmp_path / "trace", 2)
 
 
 def test_netpipe(tmp_path: Path) -> None:
