@@ -53,8 +53,9 @@ def netpipe(folder: Path) -> Program:
 
 
 def scalapack(folder: Path) -> Program:
-    """The LU test, on one matrix and the two grids that two ranks allow."""
-    rows = ["'LU'", "'MPI'", "'LU.out'", 6, 1, 1500, 1500, 1, 32, 1, 8, 1, 8, 2, "1 2", "2 1", 1.0, "T"]
+    """The LU test, on the largest matrices that it has room for, and the two grids that two ranks allow."""
+    rows = ["'LU'", "'MPI'", "'LU.out'", 6, 3, "400 500 600", "400 500 600", 2, "16 32", 1, 8, 1, 8, 2,
+            "1 2", "2 1", 1.0, "F"]
     (folder / "LU.dat").write_text("".join(f"{row}\n" for row in rows))
     return next(([path] for path in Path("/usr/lib").glob(f"*/scalapack/{MPI}-tests/xdlu")), None)
 
@@ -68,13 +69,14 @@ def lammps(folder: Path) -> Program:
 
 
 def balancer(folder: Path) -> Program:
-    return [COMMTRAIL, "demo", "synthetic"]
+    return [COMMTRAIL, "demo", "mandelbrot"]
 
 
 def changes(folder: Path, program: list[Word]) -> Iterator[tuple[float, float]]:
     for _ in range(RUNS):
         shutil.rmtree(folder / "original", ignore_errors=True)
-        record(folder / "original", 2, *program, env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"})
+        record(folder / "original", 2, *program, env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+               timeout=30)
         found = results(2, folder / "original")
         yield 100 * (found["replayed_seconds"] / found["recorded_seconds"] - 1), found["recorded_seconds"]
 

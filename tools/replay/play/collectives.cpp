@@ -48,7 +48,7 @@ void reduce_scatter(const Arguments& on) {
     const bool in_words = std::all_of(counts.begin(), counts.end(), [](int count) { return count % 8 == 0; });
     for (int& count : counts) count /= in_words ? 8 : 1;
     on.call(MPI_Reduce_scatter, MPI_Ireduce_scatter, on.from, on.into, counts.data(),
-            in_words ? MPI_UINT64_T : MPI_UINT8_T, MPI_SUM);
+            in_words ? MPI_DOUBLE : MPI_UINT8_T, MPI_SUM);
 }
 
 }  // namespace

@@ -25,11 +25,11 @@ private:
     Blocks received_;
 };
 
-/// `bytes` as integers that any reduction or accumulation can add.
+/// `bytes` as numbers to add. The trace lacks the datatype, and doubles are what programs reduce most.
 struct Addends {
     explicit Addends(uint64_t bytes)
         : count(static_cast<int>(bytes % 8 == 0 ? bytes / 8 : bytes)),
-          type(bytes % 8 == 0 ? MPI_UINT64_T : MPI_UINT8_T) {}
+          type(bytes % 8 == 0 ? MPI_DOUBLE : MPI_UINT8_T) {}
     int count;
     MPI_Datatype type;
 };
