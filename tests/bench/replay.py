@@ -12,7 +12,7 @@ from typing import Callable, Iterator, Optional
 from jobs import COMMTRAIL, MPI, Word, build, mpiexec, record, run
 from replays import results, traced_replay, traffic
 
-RUNS = 5
+RUNS = 9
 Program = Optional[list[Word]]
 
 
@@ -49,7 +49,7 @@ def peak_memory(trace: Path) -> float:
 
 def netpipe(folder: Path) -> Program:
     program = shutil.which("NPopenmpi" if MPI == "openmpi" else "NPmpich2")
-    return [program, "-n", 2000, "-p", 0, "-u", 1 << 20, "-o", folder / "np.out"] if program else None
+    return [program, "-n", 500, "-p", 0, "-u", 1 << 20, "-o", folder / "np.out"] if program else None
 
 
 def scalapack(folder: Path) -> Program:
@@ -69,7 +69,7 @@ def lammps(folder: Path) -> Program:
 
 
 def balancer(folder: Path) -> Program:
-    return [COMMTRAIL, "demo", "mandelbrot"]
+    return [COMMTRAIL, "demo", "synthetic", "--ranks-per-node", 1]
 
 
 def changes(folder: Path, program: list[Word]) -> Iterator[tuple[float, float]]:

@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 
@@ -30,7 +31,7 @@ struct Request {
     Blocks sent;
     Blocks received;
 
-    std::unique_ptr<std::byte[]> memory;
+    std::unique_ptr<std::byte, decltype(&std::free)> memory{nullptr, std::free};
     Bytes touched{};
 
     std::byte* data() const { return memory.get(); }
@@ -55,7 +56,7 @@ public:
             std::vector<Request*>& spare = spare_[buffer_class(bytes)];
             if (spare.empty()) {
                 request = all_.emplace_back(std::make_unique<Request>()).get();
-                request->memory = std::make_unique_for_overwrite<std::byte[]>(size_t{1} << buffer_class(bytes));
+                request->memory.reset(allocate(size_t{1} << buffer_class(bytes)));
             } else {
                 request = spare.back();
                 spare.pop_back();
@@ -76,6 +77,13 @@ public:
     }
 
 private:
+    /// Copies between processes go page by page, and are slower where a buffer straddles more pages than it must.
+    static std::byte* allocate(size_t bytes) {
+        constexpr size_t page = 4096;
+        void* memory = std::aligned_alloc(std::min(bytes, page), bytes);
+        if (memory == nullptr) throw std::bad_alloc();
+        return static_cast<std::byte*>(memory);
+    }
     std::unique_lock<std::mutex> guard() {
         return is_shared_ ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
     }
