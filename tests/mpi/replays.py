@@ -12,7 +12,7 @@ from jobs import COMMTRAIL, Result, Word, mpiexec, record, run
 # What a replay must repeat. Completions are left out: a request that the program freed is completed in the background.
 TRAFFIC = re.compile(
     r"(MPI_I?SEND|MPI_I?RECV|MPI_COLLECTIVE_END|NON_BLOCKING_COLLECTIVE_COMPLETE|RMA_(?:PUT|GET|ATOMIC|REQUEST_LOCK"
-    r"|RELEASE_LOCK|COLLECTIVE_END|GROUP_SYNC|SYNC)|PARAMETER_STRING) +(\d+) +\d+ +(.*)")
+    r"|RELEASE_LOCK|COLLECTIVE_END|GROUP_SYNC|SYNC)|PARAMETER_STRING(?=.*Block )) +(\d+) +\d+ +(.*)")
 # The attributes of these belong to the event on the line before: a block's size and rank, and MPI_IN_PLACE.
 ATTRIBUTES = re.compile(r"(?m)^((?:PARAMETER_STRING|MPI_COLLECTIVE_END|NON_BLOCKING).*)\n +ADDITIONAL ATTRIBUTES:")
 IDS = re.compile(r', (Request|Matching): \d+|(Communicator|Window|Group): ".*?" <\d+>| <\d+>(?=, Value|;| \(|$)')

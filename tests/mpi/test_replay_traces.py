@@ -83,6 +83,13 @@ def test_a_broken_run_is_replayed_as_far_as_it_goes(tmp_path: Path, subject: str
     assert {name: found[name] for name in counts} == counts and found["calls"] >= 8
 
 
+def test_a_damaged_trace_ends_where_its_shortest_rank_does(tmp_path: Path) -> None:
+    original = record_subject(tmp_path, 2, "files", tmp_path / "output")
+    os.truncate(original / "traces/1.evt", (original / "traces/1.evt").stat().st_size // 2)
+    found = results(2, original)
+    assert not found["complete"] and found["collectives"] == 0 and found["recorded_seconds"] < 0.3
+
+
 @pytest.mark.shared_data
 @pytest.mark.parametrize("name, ranks, counts", [("ping-pong", 2, (16, 0)), ("ember", 4, (0, 4))])
 def test_score_p_traces(tmp_path: Path, name: str, ranks: int, counts: tuple[int, int]) -> None:

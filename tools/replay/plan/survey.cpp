@@ -37,17 +37,23 @@ public:
 
     void run() {
         uint64_t idle_from = 0;
+        bool ends_alone = false;
         Ticks latest = script_.start;
         for (uint64_t index = 0; index < script_.steps.size(); ++index) {
             const Step step = script_.steps.visit(index);
             const bool live = admit(step);
             if (live != step.live) script_.steps.update(index, [&](Step& own) { own.live = live; });
             if (!step.blocks() && step.action != Action::complete) requests_[raw(step.slot)] = {live, {}};
+            if (!live && step.action == Action::receive && !step.unfinished) ends_alone = true;
+            if (!live && sequence_of(step, definitions_) != no_sequence) ends_alone = true;
             if (!live || step.action == Action::poll) continue;
+            ends_alone = false;
             provide_for(step, index);
             idle_from = index + 1;
             latest = std::max(latest, step.end);
         }
+        // The rank went on after the recording of its partners had ended.
+        if (ends_alone) script_.finish = {};
         if (script_.finish == Ticks{}) {
             // A run that hangs may poll for as long as it is left to.
             for (; idle_from < script_.steps.size(); ++idle_from) {
