@@ -116,6 +116,16 @@ TEST(Report, SumsUpWaitingThatIsScatteredOverManySites) {
                     "MPI_Recv at a.c:1"});
 }
 
+TEST(Report, CountsTheCallsOfTheRanksThatAFindingNames) {
+    Job job(2);
+    job.send(0, 0, 800, 1, "MPI_Send@a.c:1");
+    job.receive(1, 0, 1, 0);
+    job.send(1, 10, 20, 0, "MPI_Send@a.c:1");
+    job.receive(0, 999, 1000, 1);
+    EXPECT_EQ(Reported(job).rows("findings", {"text"}),
+              Texts{"rank 0 spends 800 ns (80%) in MPI_Send at a.c:1, beyond any waiting (1 call, 8 B)"});
+}
+
 TEST(Report, NarrowsToATimeAndToRanks) {
     Job job = late_sender();
     const Reported window(job, {Ticks{100 * ms}, Ticks{300 * ms}});

@@ -53,7 +53,7 @@ PlaceId Profile::add_place(WordPair key, Place place) {
     }
     if (definitions_->sites.contains(place.site)) {
         const Site& site = definitions_->sites[place.site];
-        place.site = sites_by_line_.try_emplace({site.file, site.line, site.function}, place.site).first->second;
+        place.site = sites_by_line_.try_emplace({site.file, site.line}, place.site).first->second;
     }
     return as_traced_[key] = intern(place);
 }

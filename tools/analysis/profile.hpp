@@ -5,7 +5,6 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <tuple>
 
 #include "output/matching/participants.hpp"
 #include "tools/analysis/scope.hpp"
@@ -113,7 +112,7 @@ private:
     Table<PlaceId, std::vector<RowId>> pages_of_;
     std::vector<std::unique_ptr<std::array<Row, page_size>>> pages_;
     std::map<std::string_view, RegionId> regions_by_name_;
-    std::map<std::tuple<std::string_view, uint32_t, std::string_view>, SiteId> sites_by_line_;
+    std::map<std::pair<std::string_view, uint32_t>, SiteId> sites_by_line_;
 };
 
 }  // namespace commtrail::analysis

@@ -74,7 +74,7 @@ public:
             for (const UnfinishedCall* call : calls) {
                 stuck.ranks.push_back(analysis_.rank(call->location));
                 stuck.time += call->length();
-                unfinished_[{place, stuck.ranks.back()}] += call->length();
+                unfinished_[place][stuck.ranks.back()] += call->length();
                 if (call->length() > longest->length()) longest = call;
             }
             std::sort(stuck.ranks.begin(), stuck.ranks.end());
@@ -89,29 +89,13 @@ public:
     }
 
     /// The time of call sites that is not waiting for a late partner.
-    void add_own_time(const std::vector<RowGroup>& sites) {
-        std::map<PlaceId, RankTimes> own;
+    void add_own_time() {
+        std::map<PlaceId, std::vector<const Row*>> by_site;
         for (const Row* row : analysis_.rows) {
-            const PlaceId site = analysis_.profile.places[row->place].call_site;
-            if (row->kind != Kind::user)
-                own[site][analysis_.rank(row->location)] += row->time - std::min(row->time, row->waiting);
+            if (row->kind == Kind::user || row->kind == Kind::init || row->kind == Kind::finalize) continue;
+            by_site[analysis_.profile.places[row->place].call_site].push_back(row);
         }
-        for (const auto& [where, time] : unfinished_) {
-            Ticks& left = own[where.first][where.second];
-            left = left - std::min(left, time);
-        }
-        for (const RowGroup& site : sites) {
-            if (site.kind == Kind::init || site.kind == Kind::finalize) continue;
-            const Leaders spenders = leaders_of(own[analysis_.profile.places[site.place].call_site]);
-            const bool polls = site.polling * 2 > site.time - site.spun;
-            const char* kind = polls ? "polling" : site.kind == Kind::io ? "io" : "transfer";
-            Finding finding = start(kind, spenders, site.place,
-                                    {site.location, site.longest_begin, site.longest_begin + site.longest});
-            if (finding.share < least_share_of_other_time) continue;
-            finding.text = fmt::format("{} spend{} {} in {}{}", ranks_label(spenders.ranks), ending(spenders),
-                                       cost(finding, spenders), call_name(analysis_, site.place), work(site, polls));
-            findings_.push_back(std::move(finding));
-        }
+        for (const auto& [place, rows] : by_site) add_own_time(place, rows);
     }
 
     std::vector<Finding> most_costly() {
@@ -122,6 +106,31 @@ public:
     }
 
 private:
+    void add_own_time(PlaceId place, const std::vector<const Row*>& rows) {
+        RankTimes own;
+        for (const Row* row : rows) own[analysis_.rank(row->location)] += row->time - std::min(row->time, row->waiting);
+        for (const auto& [rank, time] : unfinished_[place]) own[rank] = own[rank] - std::min(own[rank], time);
+        const Leaders spenders = leaders_of(own);
+        Row sum = {};
+        Stretch worst;
+        for (const Row* row : rows) {
+            if (!std::binary_search(spenders.ranks.begin(), spenders.ranks.end(), analysis_.rank(row->location)))
+                continue;
+            sum += *row;
+            sum.kind = row->kind;
+            sum.polling += row->polling;
+            sum.fruitless_polls += row->fruitless_polls;
+            if (row->longest >= worst.length())
+                worst = {row->location, row->longest_begin, row->longest_begin + row->longest};
+        }
+        const bool polls = sum.polling * 2 > spenders.time;
+        Finding finding = start(polls ? "polling" : sum.kind == Kind::io ? "io" : "transfer", spenders, place, worst);
+        if (finding.share < least_share_of_other_time) return;
+        finding.text = fmt::format("{} spend{} {} in {}{}", ranks_label(spenders.ranks), ending(spenders),
+                                   cost(finding, spenders), call_name(analysis_, place), work(sum, polls));
+        findings_.push_back(std::move(finding));
+    }
+
     Finding start(const char* kind, const Leaders& losers, PlaceId place, const Stretch& worst) {
         Ticks whole;
         for (const WorldRank rank : losers.ranks) whole += run_times_[rank];
@@ -149,7 +158,7 @@ private:
         }
     }
 
-    static std::string work(const RowGroup& site, bool polls) {
+    static std::string work(const Row& site, bool polls) {
         if (polls) return fmt::format(", where {} polls find nothing", count_label(site.fruitless_polls));
         const Bytes bytes = site.kind == Kind::io ? site.sent + site.received : std::max(site.sent, site.received);
         return fmt::format("{} ({} call{}{})", site.kind == Kind::io ? "" : ", beyond any waiting",
@@ -159,7 +168,7 @@ private:
 
     const Analysis& analysis_;
     RankTimes run_times_;
-    std::map<std::pair<PlaceId, WorldRank>, Ticks> unfinished_;
+    std::map<PlaceId, RankTimes> unfinished_;
     std::vector<Finding> findings_;
 };
 
@@ -180,8 +189,7 @@ Leaders leaders_of(const RankTimes& times) {
     return leaders;
 }
 
-std::vector<Finding> find_findings(const Analysis& analysis, const std::vector<RankSummary>& ranks,
-                                   const std::vector<RowGroup>& call_sites) {
+std::vector<Finding> find_findings(const Analysis& analysis, const std::vector<RankSummary>& ranks) {
     Finder finder(analysis, ranks);
     for (const WaitCause& cause : analysis.waits.causes) finder.add_wait(cause);
     finder.add_scattered(WaitKind::late_sender, "for late senders");
@@ -189,7 +197,7 @@ std::vector<Finding> find_findings(const Analysis& analysis, const std::vector<R
     finder.add_scattered(WaitKind::collective, "in collectives");
     finder.add_scattered(WaitKind::rma, "at RMA synchronisation");
     finder.add_unfinished();
-    finder.add_own_time(call_sites);
+    finder.add_own_time();
     return finder.most_costly();
 }
 

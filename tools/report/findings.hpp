@@ -19,8 +19,7 @@ struct Finding {
 };
 
 /// The most costly first.
-std::vector<Finding> find_findings(const analysis::Analysis& analysis, const std::vector<analysis::RankSummary>& ranks,
-                                   const std::vector<analysis::RowGroup>& call_sites);
+std::vector<Finding> find_findings(const analysis::Analysis& analysis, const std::vector<analysis::RankSummary>& ranks);
 
 /// The ranks that hold a fair part of some time.
 struct Leaders {

@@ -73,7 +73,7 @@ Report::Report(const Trace& trace, const Analysis& analysed, std::string trace_p
       ranks(summarise_ranks(analysed)),
       sites(call_sites(analysed)),
       efficiency(efficiency_of(ranks)),
-      findings(find_findings(analysed, ranks, sites)),
+      findings(find_findings(analysed, ranks)),
       flaws(flaws_of(trace, analysed)) {
     sheets = {trace_sheet(*this), sentence_sheet(*this, "gaps", analysis.definitions.gaps),
               sentence_sheet(*this, "flaws", flaws), findings_sheet(*this)};

@@ -53,7 +53,9 @@ class Painter {
         context.rect(left, top, width - 3, height);
         context.clip();
         context.fillStyle = ink;
-        context.fillText(text, Math.max(left, 0) + 4, top + Math.min(height - 3, 12));
+        // A line number that is cut off would be a wrong one.
+        const fitting = context.measureText(text).width + 8 < width ? text : text.replace(/ at \S+$/, '');
+        context.fillText(fitting, Math.max(left, 0) + 4, top + Math.min(height - 3, 12));
         context.restore();
     }
 
