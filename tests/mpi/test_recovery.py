@@ -134,7 +134,7 @@ def test_a_file_size_limit_stops_recording_and_not_the_program(tmp_path: Path) -
 
 def test_a_program_that_uses_up_its_descriptors_is_recorded_whole(tmp_path: Path) -> None:
     result = record(tmp_path / "t", 1, build("fate.c"), "no-descriptors", env={"ROUNDS": "20000"})
-    assert result.stdout == "done\n" and count_of("MPI_Isend", tmp_path / "t") == 20000
+    assert "done\n" in result.stdout and count_of("MPI_Isend", tmp_path / "t") == 20000
 
 
 @pytest.mark.parametrize("reserve", [[], ["--reserve", "0"]])

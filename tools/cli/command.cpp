@@ -45,6 +45,18 @@ void declare(CLI::App& app, const Option& option) {
         fmt::format("unexpected argument {}{}", word, did_you_mean(word.substr(0, word.find('=')), known)));
 }
 
+/// CLI11 would read `[a,b]` as a list and `--` as its own, so it never sees another program's words. Returns how many
+/// it does see.
+int split_off_rest(const CLI::App& command, int argc, char** argv, std::vector<std::string>& rest) {
+    int own = 2;
+    for (; own < argc && argv[own][0] == '-' && argv[own] != std::string_view("--"); ++own) {
+        const CLI::Option* option = command.get_option_no_throw(argv[own]);
+        if (option != nullptr && option->get_items_expected_max() > 0 && own + 1 < argc) ++own;
+    }
+    rest.assign(argv + own + (own < argc && argv[own] == std::string_view("--") ? 1 : 0), argv + argc);
+    return own;
+}
+
 Command& parse(CLI::App& app, int argc, char** argv) {
     app.allow_extras();
     app.require_subcommand(0, 1);
@@ -52,8 +64,8 @@ Command& parse(CLI::App& app, int argc, char** argv) {
         CLI::App* command = app.add_subcommand(name, entry.summary);
         for (const Option& option : entry.command->options()) declare(*command, option);
         if (std::vector<std::string>* rest = entry.command->rest()) {
-            command->add_option("command", *rest, "What to run, with its arguments")->type_name("");
-            command->positionals_at_end();
+            command->footer("Then the command to run, with its arguments.");
+            if (argc > 1 && argv[1] == name) argc = split_off_rest(*command, argc, argv, *rest);
         }
     }
     app.parse(argc, argv);
