@@ -76,7 +76,10 @@ static void misuse(void) {
 
 /* Rank 0 starts with all jobs, and its first one lasts until the others are done with the round. */
 static void rob_rank_0(void (*pass_time)(commtrail_dlb*)) {
-    commtrail_dlb* dlb = create(MPI_COMM_WORLD);
+    MPI_Comm reversed;
+    MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
+    commtrail_dlb* dlb = create(reversed);
+    MPI_Comm_free(&reversed);
     OK(commtrail_dlb_setup_range(dlb, 0, rank == 0 ? 100 : 0));
     if (rank == 0) EXPECT(commtrail_dlb_give_more(dlb, 1, &begin, &end), 1);
     MPI_Barrier(MPI_COMM_WORLD);
