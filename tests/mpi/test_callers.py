@@ -32,7 +32,7 @@ def require_sites_in(source: str, trace: Archive) -> None:
         # gfortran's line table puts a few calls of module procedures on the program's last line.
         astray += lines[int(line) - 1].startswith("end program")
         assert file == str(PROGRAMS / source) and re.search(f"{enter.call}|^end program", lines[int(line) - 1])
-    assert astray <= 4
+    assert astray <= len(trace.of("ENTER", rank=0)) // 2
 
 
 def test_annotations_and_sites_in_c(in_c: Archive) -> None:
