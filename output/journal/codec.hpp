@@ -78,7 +78,7 @@ constexpr Value from_number(uint64_t number) {
     } else if constexpr (std::is_floating_point_v<Value>) {
         return std::bit_cast<Value>(__builtin_bswap64(number));
     } else if constexpr (std::is_signed_v<Value>) {
-        return static_cast<Value>(number >> 1 ^ -(number & 1));
+        return static_cast<Value>(static_cast<int64_t>(number >> 1) ^ -static_cast<int64_t>(number & 1));
     } else {
         return static_cast<Value>(number);
     }
