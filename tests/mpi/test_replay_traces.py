@@ -60,10 +60,12 @@ def test_threads_are_threads(tmp_path: Path) -> None:
     assert run("otf2-print", "-G", tmp_path / "again/traces.otf2").stdout.count("\nLOCATION ") == 6
 
 
-def test_sends_that_outgrow_the_buffers_do_not_deadlock(tmp_path: Path) -> None:
-    found = results(2, record_subject(tmp_path, 2, "head-to-head"), "--size-scale", 100_000, "--check-data")
+@pytest.mark.parametrize("subject, notes", [
+    ("head-to-head", ["Waits moved to the background because they would deadlock: 2."]), ("tested-send", [])])
+def test_sends_that_outgrow_the_buffers_do_not_deadlock(tmp_path: Path, subject: str, notes: list[str]) -> None:
+    found = results(2, record_subject(tmp_path, 2, subject), "--size-scale", 100_000, "--check-data")
     assert (found["bytes"], found["checked_messages"]) == (6_400_000, 2)
-    assert found["notes"] == ["Waits moved to the background because they would deadlock: 2."]
+    assert found["notes"] == notes
 
 
 def test_files_are_time_and_stay_untouched(tmp_path: Path) -> None:

@@ -234,6 +234,17 @@ static void head_to_head(void) {
     MPI_Recv(in, 8, MPI_INT, 1 - rank, 1, WORLD, IGNORE);
 }
 
+/* Correct without buffering too: it only tests the send. */
+static void tested_send(void) {
+    MPI_Request request;
+    int done;
+    MPI_Isend(out, 8, MPI_INT, 1 - rank, 1, WORLD, &request);
+    MPI_Test(&request, &done, IGNORE);
+    MPI_Barrier(WORLD);
+    MPI_Recv(in, 8, MPI_INT, 1 - rank, 1, WORLD, IGNORE);
+    MPI_Wait(&request, IGNORE);
+}
+
 static void files(const char* path) {
     MPI_File file;
     MPI_File_open(WORLD, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
@@ -270,6 +281,7 @@ int main(int argc, char** argv) {
     if (strcmp(name, "one-sided-crash") == 0) one_sided(1);
     if (strcmp(name, "threads") == 0) threads();
     if (strcmp(name, "head-to-head") == 0) head_to_head();
+    if (strcmp(name, "tested-send") == 0) tested_send();
     if (strcmp(name, "files") == 0) files(argv[2]);
     if (strcmp(name, "deadlock") == 0) deadlock();
     MPI_Finalize();

@@ -3,12 +3,13 @@
 namespace commtrail::replay {
 namespace {
 
-void postpone(Script& script, uint64_t index) {
+/// The program never waited for a request that it tested, so to postpone that one is no departure to remark on.
+void postpone(Script& script, uint64_t index, bool was_tested) {
     script.steps.update(index, [](Step& step) {
         step.postponed = true;
         if (step.action == Action::probe) step.live = false;
     });
-    script.remark(Remark::postponed);
+    if (!was_tested) script.remark(Remark::postponed);
 }
 
 /// Goes through a script from one wait to the next. Spool readers cannot be used: the script changes on the way.
@@ -18,6 +19,7 @@ public:
         Step step;  ///< The one that started the operation.
         uint64_t index = 0;
         Ticks over{};  ///< When the wait ended in the recording.
+        bool was_test = false;
     };
 
     explicit Waits(Script& script) : script_(script), requests_(script.slots) { advance(); }
@@ -41,7 +43,7 @@ public:
             } else if (step.action != Action::complete) {
                 requests_[raw(step.slot)] = {step, started_};
             } else if (const Wait& request = requests_[raw(step.slot)]; request.step.is_message()) {
-                waits_.push_back({request.step, request.index, step.end});
+                waits_.push_back({request.step, request.index, step.end, step.function == Function::poll});
             }
         }
     }
@@ -74,7 +76,7 @@ public:
             if (worst == Suspect::none) return;
             moved = status(false).suspect == worst;
             if (!moved) continue;
-            postpone(script_, waits_.current()->index);
+            postpone(script_, waits_.current()->index, waits_.current()->was_test);
             pass();
         }
     }
@@ -160,7 +162,7 @@ void prevent_deadlocks(Team& team, const Definitions& definitions, const Needs& 
     // The dry run knows one place for each rank. With threads, trust only the sends that are no larger than they were.
     for (uint64_t index = 0; scale.factor > 1 && index < script.steps.size(); ++index) {
         const Step& step = script.steps.visit(index);
-        if (step.action == Action::send && step.early) postpone(script, index);
+        if (step.action == Action::send && step.early) postpone(script, index, false);
     }
 }
 
