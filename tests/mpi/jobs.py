@@ -28,6 +28,7 @@ ENVIRONMENT = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
 }
 
 
