@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -34,6 +35,10 @@ ENVIRONMENT = {
 
 def mpiexec(ranks: int) -> list[Word]:
     return [*shlex.split(os.environ["TEST_MPIEXEC"]), "-n", ranks]
+
+
+def is_debians_mpi() -> bool:
+    return (shutil.which(str(mpiexec(1)[0])) or "").startswith(("/usr/bin/", "/bin/"))
 
 
 def start(command: Sequence[Word], env: Mapping[str, str] = {}, cwd: Path | None = None) -> subprocess.Popen[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive, traced
-from jobs import BUILD, PREFIX, PROGRAMS, SOURCE, Word, build, mpiexec, record, run, site
+from jobs import BUILD, PREFIX, PROGRAMS, SOURCE, Word, build, is_debians_mpi, mpiexec, record, run, site
 
 
 def annotation_flags() -> list[str]:
@@ -66,7 +66,7 @@ def test_an_annotated_program_runs_untraced(tmp_path: Path) -> None:
 
 @pytest.mark.only("openmpi", "Debian's mpi4py is built for Open MPI")
 def test_python_which_loads_mpi_late(tmp_path: Path) -> None:
-    if "/usr/" not in run("which", mpiexec(1)[0]).stdout:
+    if not is_debians_mpi():
         pytest.skip("Debian's mpi4py needs Debian's launcher")
     result = record(tmp_path / "t", 2, sys.executable, PROGRAMS / "script.py")
     assert result.stdout == "{'from': 1} [3.0, 3.0, 3.0, 3.0]\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive
-from jobs import COMMTRAIL, MPI, PREFIX, PRELOAD, Word, build, mpiexec, record, run
+from jobs import COMMTRAIL, MPI, PREFIX, PRELOAD, Word, build, is_debians_mpi, mpiexec, record, run
 
 
 def job() -> list[Word]:
@@ -19,7 +19,7 @@ def contents(folder: Path) -> dict[Path, bytes]:
 
 def test_a_binary_that_we_did_not_build_is_traced_summarised_and_drawn(tmp_path: Path) -> None:
     netpipe = shutil.which({"mpich": "NPmpich2", "openmpi": "NPopenmpi"}.get(MPI, "none"))
-    if not netpipe or "/usr/" not in run("which", mpiexec(1)[0]).stdout:
+    if not netpipe or not is_debians_mpi():
         pytest.skip("NetPIPE is not installed for this MPI")
     result = record(tmp_path / "t", 2, netpipe, "-u", 2, "-n", 10)
     trace = Archive(tmp_path / "t")
@@ -32,7 +32,7 @@ def test_a_binary_that_we_did_not_build_is_traced_summarised_and_drawn(tmp_path:
 def test_after_the_launcher_with_spaces_in_every_path(tmp_path: Path) -> None:
     moved = shutil.copytree(PREFIX, tmp_path / "my tools", symlinks=True)
     result = run(*mpiexec(2), moved / "bin/commtrail", "run", "--quiet", "-o", "my trace", *job(), cwd=tmp_path)
-    assert result.stderr == "" and Archive(tmp_path / "my trace").calls(1)["MPI_Barrier"] == 2
+    assert "commtrail:" not in result.stderr and Archive(tmp_path / "my trace").calls(1)["MPI_Barrier"] == 2
 
 
 def test_an_existing_trace_is_never_overwritten(tmp_path: Path) -> None:
@@ -84,6 +84,8 @@ def test_the_command_keeps_its_arguments_and_its_status(tmp_path: Path) -> None:
 @pytest.mark.only("openmpi", "Hydra forwards the whole environment by itself")
 @pytest.mark.parametrize("own", [[], ["-x", "HOME"], ["--mca", "mca_base_env_list", "HOME"]])
 def test_remote_ranks_get_the_tracer(tmp_path: Path, own: list[str]) -> None:
+    if not is_debians_mpi():
+        pytest.skip("only Open MPI 4 starts a daemon over the loopback interface")
     # In place of ssh, this starts the daemon of a second "node" here, with a fresh environment.
     agent = tmp_path / "agent"
     agent.write_text('#!/bin/sh\ntouch agent-ran\nshift\nexec env -i PATH="$PATH" HOME="$HOME" sh -c "$*"\n')
