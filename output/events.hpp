@@ -106,10 +106,14 @@ struct Awaited {
     enum class Kind : uint8_t { message, collective, request };
     Kind kind = Kind::message;
     Operation operation = Operation::barrier;
+    bool neighbourhood = false;  ///< This, `in_place` and the sizes are those of a blocking collective.
+    bool in_place = false;
     CommId comm = CommId::none;
     Rank peer = Rank::none;  ///< The source, or the root.
     Tag tag = Tag::none;
     RequestId request = RequestId::none;
+    Bytes sent{};
+    Bytes received{};
 };
 
 // Collectives. A nonblocking or persistent one begins in one call and ends, with the same request, in another.

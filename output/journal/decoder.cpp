@@ -285,15 +285,16 @@ void Decoder::show_awaited(const Frame& frame) {
         emit(event::Awaited{.comm = frame.expected.comm, .peer = frame.expected.from, .tag = frame.expected.tag});
     }
     if (frame.in_collective) {
-        emit(
-            event::Awaited{Kind::collective, frame.collective.operation, frame.collective.comm, frame.collective.root});
+        const event::CollectiveEnd& e = frame.collective;
+        emit(event::Awaited{Kind::collective, e.operation, e.neighbourhood, e.in_place, e.comm, e.root, Tag::none,
+                            RequestId::none, e.sent, e.received});
     }
     if (!frame.is_mpi || thread_.awaited.empty()) return;
     const tsl::robin_set<uint64_t> handles(thread_.awaited.begin(), thread_.awaited.end());
     for (const Notice& notice : process_.journal.board) {
         if (!notice.active || notice.request == RequestId::none || !handles.contains(notice.handle)) continue;
-        emit(event::Awaited{Kind::request, notice.operation, process_.ids(notice.comm), notice.peer, notice.tag,
-                            notice.request});
+        emit(event::Awaited{Kind::request, notice.operation, false, false, process_.ids(notice.comm), notice.peer,
+                            notice.tag, notice.request});
     }
 }
 

@@ -28,6 +28,8 @@ enum class Attribute : uint32_t {
     neighbourhood,  ///< MpiCollectiveEnd and NonBlockingCollectiveComplete.
     in_place,       ///< The same.
     window_bytes,   ///< RmaWinCreate.
+    sent,           ///< The parameter awaited_collective, which has `neighbourhood` and `in_place` too.
+    received,       ///< The same.
 };
 
 struct AttributeRow {
@@ -50,6 +52,8 @@ inline constexpr auto attributes = std::to_array<AttributeRow>({
     {"Neighbourhood", OTF2_TYPE_UINT8},
     {"InPlace", OTF2_TYPE_UINT8},
     {"WindowBytes", OTF2_TYPE_UINT64},
+    {"Sent", OTF2_TYPE_UINT64},
+    {"Received", OTF2_TYPE_UINT64},
 });
 
 /// Events that are stored as a ParameterString. All but `mark` have

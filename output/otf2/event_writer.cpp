@@ -136,6 +136,10 @@ private:
     }
     void write(const Awaited& e) {
         add_envelope(e.comm, e.peer, e.tag);
+        add_flag(Attribute::neighbourhood, e.neighbourhood);
+        add_flag(Attribute::in_place, e.in_place);
+        if (e.sent != Bytes{}) add(Attribute::sent, {.uint64 = e.sent.value});
+        if (e.received != Bytes{}) add(Attribute::received, {.uint64 = e.received.value});
         switch (e.kind) {
             case Awaited::Kind::message: return put_parameter(Parameter::awaited_message, 0);
             case Awaited::Kind::collective: return put_parameter(Parameter::awaited_collective, raw(e.operation));

@@ -189,7 +189,16 @@ void LocationReader::take_parameter(RecordType type, Fields& fields) {
         out_.add(Share{direction, peer_attribute(), attribute<uint32_t>(Attribute::ranks, 1), {value}});
     };
     const auto awaited = [&](Awaited::Kind kind, Operation operation, RequestId request) {
-        out_.add(Awaited{kind, operation, comm_attribute(), peer_attribute(), tag_attribute(), request});
+        out_.add(Awaited{kind,
+                         operation,
+                         attribute<bool>(Attribute::neighbourhood),
+                         attribute<bool>(Attribute::in_place),
+                         comm_attribute(),
+                         peer_attribute(),
+                         tag_attribute(),
+                         request,
+                         {attribute(Attribute::sent)},
+                         {attribute(Attribute::received)}});
     };
     switch (catalogue_.parameters[ref]) {
         case Parameter::probe: return add_on_comm(Probe{comm_attribute(), peer_attribute(), tag_attribute(), {value}});

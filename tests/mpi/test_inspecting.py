@@ -128,6 +128,13 @@ def test_check_finds_each_blunder_at_its_line(tmp_path: Path) -> None:
     assert (ranks["unmatched_send"], ranks["unfinished_request"], ranks["leaked_window"]) == ([0], [1], [0, 1])
 
 
+def test_check_names_the_sizes_over_which_mpi_aborted(tmp_path: Path) -> None:
+    record(tmp_path / "trace", 2, build("blunders.c"), "fatal", status=None)
+    site = line_of("blunders.c", "argc > 1")
+    assert f"rank 0 in MPI_Bcast at {site} sends 16 bytes on MPI_COMM_WORLD to rank 1 in MPI_Bcast at {site}, " \
+           "which expects 4" in run(COMMTRAIL, "check", tmp_path / "trace", status=1).stdout
+
+
 @pytest.mark.once
 @pytest.mark.parametrize("words, message", [
     (["print", "--function", "Sned"], "did you mean Send?"),

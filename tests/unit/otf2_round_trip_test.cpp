@@ -40,7 +40,9 @@ void for_each_field(Body& body, Visit visit) {
     WITH_FIELDS(6, a, b, c, d, e, f)
     WITH_FIELDS(7, a, b, c, d, e, f, g)
     WITH_FIELDS(8, a, b, c, d, e, f, g, h)
-    static_assert(field_count<Body>() <= 8);
+    WITH_FIELDS(9, a, b, c, d, e, f, g, h, i)
+    WITH_FIELDS(10, a, b, c, d, e, f, g, h, i, j)
+    static_assert(field_count<Body>() <= 10);
 }
 
 /// Names are spelt out, because their ids need not last.

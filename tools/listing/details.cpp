@@ -103,9 +103,11 @@ private:
     void describe(const Awaited& e) {
         item("awaited", "waits for");
         if (e.kind == Awaited::Kind::message) choice("what", "a", "message").peer("from", e.comm, e.peer).tag(e.tag);
-        if (e.kind == Awaited::Kind::collective)
-            choice("what", "", operation_name(e.operation)).peer("root", e.comm, e.peer);
-        on(e.comm).request(e.request);
+        if (e.kind == Awaited::Kind::collective) {
+            choice("what", "", operation_name(e.operation)).peer("root", e.comm, e.peer).traffic(e.sent, e.received);
+        }
+        if (e.kind == Awaited::Kind::request) request(e.request).peer("peer", e.comm, e.peer).tag(e.tag);
+        on(e.comm);
     }
 
     void describe(const CollectiveBegin& e) {

@@ -1,4 +1,5 @@
-/* Misuses MPI, on 2 ranks, in ways that it lets pass. A comment names the finding that its line must get. */
+/* Misuses MPI, on 2 ranks, in ways that it lets pass, and with an argument in one that it does not.
+ * A comment names the finding that its line must get. */
 #include <mpi.h>
 
 int main(int argc, char** argv) {
@@ -7,6 +8,8 @@ int main(int argc, char** argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm copy;
     MPI_Request request;
+
+    if (argc > 1) MPI_Bcast(out, rank == 0 ? 4 : 1, MPI_INT, 0, MPI_COMM_WORLD);
 
     MPI_Comm_dup(MPI_COMM_WORLD, &copy); /* leaked_communicator */
     MPI_Comm_set_name(copy, "solvers");

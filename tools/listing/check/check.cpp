@@ -101,7 +101,8 @@ private:
         bool has_events = false;
         bool started_mpi = false;
         bool ended_mpi = false;
-        bool left_open = false;  ///< Its events end inside a region.
+        bool left_open = false;   ///< Its events end inside a region.
+        bool is_blocked = false;  ///< They end inside an MPI call.
         Place last_call{};
     };
 
@@ -127,6 +128,7 @@ private:
         Life& life = lives_[thread.rank];
         const bool is_mpi = definitions_.regions[leave.region].is_mpi();
         if (is_mpi) life.last_call = thread.open.back();
+        life.is_blocked |= is_mpi && leave.unfinished;
         life.left_open |= leave.unfinished;
         life.ended_mpi |= meanings_[leave.region].ends_mpi && !leave.unfinished;
         if (leave.unfinished && is_mpi && !evidence_.is_live) {
@@ -145,8 +147,15 @@ private:
                 "; it waits for a message " + envelope_label(definitions_, "from", from, awaited.tag, awaited.comm);
         } else if (awaited.kind == Awaited::Kind::collective && awaited.comm != CommId::none) {
             thread.awaited = "; it waits on " + comm_label(definitions_, awaited.comm);
-            const CollectiveEnd end{.operation = awaited.operation, .comm = awaited.comm, .root = awaited.peer};
+            const CollectiveEnd end{awaited.operation, awaited.neighbourhood, awaited.in_place, awaited.comm,
+                                    awaited.peer,      awaited.sent,          awaited.received};
             collectives_.add(at, time, end, {here(at, time).call, true});
+        } else if (awaited.comm != CommId::none) {
+            const WorldRank peer = definitions_.world_rank(awaited.comm, thread.rank, awaited.peer);
+            const bool is_message = awaited.tag != Tag::none;
+            thread.awaited = "; it waits for a request " +
+                             (is_message ? envelope_label(definitions_, "to or from", peer, awaited.tag, awaited.comm)
+                                         : "on " + comm_label(definitions_, awaited.comm));
         }
     }
 
@@ -184,7 +193,8 @@ private:
         if (life.ended_mpi || (life.has_events && !life.started_mpi && !life.left_open)) return;
         if (evidence_.ranks[rank].paused && !life.left_open && evidence_.recorder != Recorder::commtrail) return;
         evidence_.ranks[rank].cut_short = true;
-        if (evidence_.is_live) return;
+        const bool is_told_already = life.is_blocked && !definitions_.gaps.empty();
+        if (evidence_.is_live || is_told_already) return;
         const Place last{rank, life.last_call.call, std::max(life.last_call.time, definitions_.timeline.begin)};
         evidence_.findings.add(Fault::gap, last, end_subject, [&] {
             return last.call.function == RegionId::none

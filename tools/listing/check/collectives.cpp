@@ -48,7 +48,12 @@ void CollectiveCheck::grouped(const Group& collective) {
     ++count_;
     if (collective.expected <= 1 || derailed_.contains({collective.comm, collective.window})) return;
     if (!operations_agree(collective) || !roots_agree(collective)) return;
-    collective.members.size() < collective.expected ? find_absent(collective) : compare_sizes(collective);
+    const bool is_whole = collective.members.size() == collective.expected;
+    const auto is_blocked = [](const Member& member) { return member.ended.note.is_blocked; };
+    if (!is_whole) find_absent(collective);
+    // MPI aborts at a block that is too long, maybe before all have come.
+    if (is_whole || std::any_of(collective.members.begin(), collective.members.end(), is_blocked))
+        compare_sizes(collective);
 }
 
 void CollectiveCheck::unfinished_collective(const Moment<CollectiveCall>& began) {
@@ -113,7 +118,6 @@ void CollectiveCheck::compare_sizes(const Group& collective) {
     contributions_.clear();
     const Member* lowest = &collective.members.front();
     for (const Member& member : collective.members) {
-        if (member.ended.note.is_blocked) return;
         const auto& shares = member.began.note.shares;
         contributions_.push_back({member.rank, &member.what});
         if (shares) contributions_.back().shares = *shares;

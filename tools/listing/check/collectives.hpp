@@ -8,7 +8,7 @@
 namespace commtrail::listing {
 
 struct CollectiveCall : CallSite {
-    bool is_blocked = false;  ///< It never returned, and so has no sizes.
+    bool is_blocked = false;  ///< It never returned.
     std::shared_ptr<std::vector<event::Share>> shares{};
 };
 
