@@ -14,7 +14,7 @@ uint64_t busy_nanoseconds(const Labeller& words, const Line& line) {
     return words.nanoseconds(words.definitions().timeline.begin + line.call.busy);
 }
 
-/// Like seconds_label, in whole numbers: that one would take a third of a line's time.
+/// Like seconds_label, but with no floating point and no allocation, since it runs for every line.
 void write_duration(Output& out, uint64_t nanoseconds) {
     const auto rounded = [&](uint64_t unit, int places) { return Decimal{(nanoseconds + unit / 2) / unit, places}; };
     if (nanoseconds < 1'000) {
