@@ -1,5 +1,8 @@
 #include "output/folder.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <charconv>
 #include <chrono>
 #include <vector>
@@ -10,7 +13,7 @@ namespace fs = std::filesystem;
 bool TraceFolder::has_result() const { return fs::exists(anchor()) || fs::exists(pack_index()); }
 
 bool TraceFolder::is_taken() const {
-    return claimant() || has_result() || fs::exists(path_ / "traces") || fs::exists(path_ / "traces.def");
+    return claimant() || has_result() || fs::exists(streams()) || fs::exists(path_ / "traces.def");
 }
 
 // The claim is a symbolic link to the run's UUID, which appears whole or not at all.
@@ -58,6 +61,56 @@ bool TraceFolder::is_first_to(std::string_view deed) const {
     return error != std::errc::file_exists;
 }
 
+bool TraceFolder::has_done(std::string_view deed) const {
+    std::error_code unknown;
+    return fs::is_symlink(note(deed), unknown);
+}
+
+bool TraceFolder::is_open_to(const Uuid& run) const {
+    return claimant() == run && access(journals().c_str(), W_OK) == 0;
+}
+
+void TraceFolder::note_scratch(const TraceFolder& scratch) const {
+    std::error_code noted_or_full;
+    fs::create_symlink(scratch.path(), note("scratch"), noted_or_full);
+}
+
+std::optional<TraceFolder> TraceFolder::scratch() const {
+    std::error_code none;
+    const fs::path path = fs::read_symlink(note("scratch"), none);
+    return none ? std::nullopt : std::optional(TraceFolder(path));
+}
+
+std::vector<journal::Files> TraceFolder::list_journals() const {
+    std::vector<journal::Files> all = journal::Files::list(journals());
+    const std::optional<TraceFolder> elsewhere = scratch();
+    if (!elsewhere) return all;
+    // A copy that was interrupted gives way to its original.
+    std::vector<journal::Files> originals = journal::Files::list(elsewhere->journals());
+    const auto is_copied = [&](const journal::Files& files) {
+        return fs::exists(journal::Files(journals(), files.name()).live());
+    };
+    std::erase_if(originals, is_copied);
+    std::erase_if(all, [&](const journal::Files& files) {
+        return !is_copied(files) && fs::exists(journal::Files(elsewhere->journals(), files.name()).definitions());
+    });
+    all.insert(all.end(), originals.begin(), originals.end());
+    return all;
+}
+
+void TraceFolder::note_arrival(int32_t rank, int32_t ranks) const {
+    fs::create_directories(arrivals());
+    fs::create_symlink(std::to_string(ranks), arrivals() / std::to_string(rank));
+}
+
+bool TraceFolder::all_have_arrived() const {
+    std::error_code none;
+    const fs::directory_iterator notes(arrivals(), none);
+    if (notes == fs::directory_iterator()) return false;
+    const std::string ranks = fs::read_symlink(*notes, none);
+    return std::to_string(std::distance(notes, {})) == ranks;
+}
+
 void TraceFolder::note_end_of_job() const {
     std::error_code noted_or_full;
     fs::create_symlink(std::to_string(date_now_ns()), note("end"), noted_or_full);
@@ -88,16 +141,34 @@ void TraceFolder::tidy() const {
     std::error_code in_use;
     fs::remove_all(staging(), in_use);
     fs::remove_all(seats(), in_use);
-    for (const fs::path& file : {note("end"), note("stop"), note("convert"), lock(), claim_file()})
+    fs::remove_all(arrivals(), in_use);
+    if (const std::optional<TraceFolder> elsewhere = scratch()) elsewhere->remove_if_empty();
+    for (const fs::path& file : {note("end"), note("stop"), note("convert"), note("pack"), note("gather"),
+                                 note("scratch"), lock(), claim_file()})
         fs::remove(file, in_use);
     fs::remove(journals(), in_use);
+}
+
+void TraceFolder::remove_if_empty() const {
+    std::error_code in_use;
+    for (const fs::path& each : {note("stop"), journals(), path_}) fs::remove(each, in_use);
 }
 
 uint64_t date_now_ns() {
     return static_cast<uint64_t>(std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count());
 }
 
+std::string advice_to_gather(const TraceFolder& folder) {
+    return "journals of " + folder.path().string() +
+           " are in scratch folders that cannot be seen from here. Once the job has ended, run 'mpiexec commtrail "
+           "recover FOLDER' with a rank on each of its nodes.";
+}
+
 std::string advice_after_failure(const TraceFolder& folder) {
+    if (const std::optional<TraceFolder> scratch = folder.scratch(); scratch && !folder.has_done("gather")) {
+        return "the journals stay in " + scratch->path().string() +
+               " on each node. 'mpiexec commtrail recover FOLDER -o OTHER_FOLDER' converts them elsewhere.";
+    }
     return "the journals stay in " + folder.path().string() +
            ". 'commtrail recover FOLDER -o OTHER_FOLDER' converts them elsewhere.";
 }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "commset/uuid.hpp"
+#include "output/journal/files.hpp"
 
 namespace commtrail {
 
@@ -14,9 +15,13 @@ public:
 
     /// The folder that the user means by `path`, which may be its anchor file.
     static TraceFolder named_by(const std::filesystem::path& path) {
-        return TraceFolder(path.extension() == ".otf2" && !std::filesystem::is_directory(path)
-                               ? std::filesystem::absolute(path).parent_path()
-                               : path);
+        const bool is_anchor = path.extension() == ".otf2" || path.extension() == ".packs";
+        return TraceFolder(
+            is_anchor && !std::filesystem::is_directory(path) ? std::filesystem::absolute(path).parent_path() : path);
+    }
+    /// Where a run with --scratch keeps the journals of one node.
+    static TraceFolder in_scratch(const std::filesystem::path& scratch, const Uuid& run) {
+        return TraceFolder(scratch / ("commtrail-" + run.text()));
     }
 
     const std::filesystem::path& path() const { return path_; }
@@ -24,6 +29,10 @@ public:
     std::filesystem::path anchor() const { return path_ / "traces.otf2"; }
     /// The same for packs.
     std::filesystem::path pack_index() const { return path_ / "traces.packs"; }
+    /// Holds the files of the locations, or the packs.
+    std::filesystem::path streams() const { return path_ / "traces"; }
+    /// Where the ranks of a recovered job had stopped.
+    std::filesystem::path saved_status() const { return path_ / "status.json"; }
     std::filesystem::path journals() const { return path_ / "journal"; }
     /// Where a result is put together before it takes its place.
     std::filesystem::path staging() const { return journals() / "staging"; }
@@ -46,8 +55,21 @@ public:
     /// nothing if the folder is another job's.
     std::optional<Uuid> take_seat(int32_t rank, int32_t ranks) const;
     bool has_seats() const;
-    /// True for only one of the processes that ask. `deed` is "stop" or "convert".
+    /// True for only one of the processes that ask. `deed` is "stop", "convert", "pack" or "gather".
     bool is_first_to(std::string_view deed) const;
+    bool has_done(std::string_view deed) const;
+    /// Whether this process sees the claim of `run` here, and may write.
+    bool is_open_to(const Uuid& run) const;
+
+    /// Notes where the run keeps its journals instead.
+    void note_scratch(const TraceFolder& scratch) const;
+    std::optional<TraceFolder> scratch() const;
+    /// The journals here, and those in this node's scratch folder that have not been copied here.
+    std::vector<journal::Files> list_journals() const;
+    /// Notes that one of `ranks` ranks has brought its journal in from scratch.
+    void note_arrival(int32_t rank, int32_t ranks) const;
+    bool all_have_arrived() const;
+
     /// Notes that the job has just ended. Its ranks cannot know when they were killed.
     void note_end_of_job() const;
     /// The date of that note, in nanoseconds.
@@ -56,10 +78,13 @@ public:
     void publish() const;
     /// Deletes the claim, the staging folder, and the journal folder if nothing else is in it.
     void tidy() const;
+    /// For a scratch folder: deletes it once its last journal is gone.
+    void remove_if_empty() const;
 
 private:
     std::filesystem::path claim_file() const { return journals() / "run"; }
     std::filesystem::path seats() const { return journals() / "seats"; }
+    std::filesystem::path arrivals() const { return journals() / "arrived"; }
     std::filesystem::path note(std::string_view of) const { return journals() / of; }
 
     std::filesystem::path path_;
@@ -69,5 +94,7 @@ private:
 uint64_t date_now_ns();
 /// What to tell the user when the archive could not be written.
 std::string advice_after_failure(const TraceFolder& folder);
+/// What to tell the user when journals of a run with --scratch are out of sight.
+std::string advice_to_gather(const TraceFolder& folder);
 
 }  // namespace commtrail

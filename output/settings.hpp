@@ -17,6 +17,9 @@ struct Settings {
     uint32_t call_depth = 1;
     uint64_t max_size = 0;
     std::optional<uint64_t> reserve;
+    std::filesystem::path scratch;
+    uint32_t collectors = 0;  ///< 0 is one for each node, with `scratch` or `pack`.
+    bool pack = false;
     std::filesystem::path tag_names;
     bool monotonic_clock = false;
     bool queries = false;

@@ -1,5 +1,6 @@
 #include "output/trace.hpp"
 
+#include "output/collect/pack_trace.hpp"
 #include "output/convert/journal_trace.hpp"
 #include "output/error.hpp"
 #include "output/otf2/reader.hpp"
@@ -7,6 +8,11 @@
 namespace commtrail {
 
 std::unique_ptr<Trace> open_trace(const std::filesystem::path& path, const ReadOptions& options) {
+    std::error_code unreadable;
+    if (const auto folder = TraceFolder::named_by(path);
+        std::filesystem::is_regular_file(folder.pack_index(), unreadable)) {
+        return std::make_unique<pack::PackTrace>(folder, options);
+    }
     if (const auto anchor = otf2::find_anchor(path); !anchor.empty()) return otf2::open_archive(anchor);
     if (const TraceFolder folder(path); std::filesystem::is_directory(folder.journals())) {
         return std::make_unique<JournalTrace>(folder, JournalTrace::Options{.from = options.from});

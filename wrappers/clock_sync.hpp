@@ -1,19 +1,24 @@
 // Measures how each clock of the job stands to the first rank's.
 #pragma once
 
+#include "output/collect/mpi_team.hpp"
 #include "output/journal/local_definitions.hpp"
-#include "wrappers/mpi_team.hpp"
 
 namespace commtrail {
 
-/// One rank for each clock measures, against its parent in a tree of those ranks, and tells the others on that clock.
+/// One rank for each clock measures, against its parent in a tree of those ranks. The others on that clock form a tree
+/// below it, and take its offsets over once a few round trips have shown that the clock is indeed the same.
 class ClockSync {
 public:
-    /// Collective over `world`, as `measure` is.
-    ClockSync(const MpiTeam& world, const Uuid& clock);
+    struct Result {
+        Uuid clock{};                        ///< Differs from the identity's if that has turned out to be wrong.
+        std::vector<ClockOffset> offsets{};  ///< Of all measurements so far. None on the first rank's own clock.
+    };
 
-    /// Returns the offsets of all measurements so far. None on the first rank's own clock.
-    std::vector<ClockOffset> measure(const journal::Identity& identity);
+    /// Collective over `world`, as `measure` is. `clocks_differ` is whether the ranks' values of `clock` do.
+    ClockSync(MpiTeam& world, const Uuid& clock, bool clocks_differ);
+
+    Result measure(const journal::Identity& identity);
 
 private:
     /// One instant on this clock and on the parent's.
@@ -21,13 +26,16 @@ private:
         Ticks own;
         Ticks parents;
     };
+    struct Standing;
 
-    Meeting meet_parent() const;
-    void answer(int child) const;
-    std::vector<ClockOffset> measure_as_leader(const journal::Identity& identity);
+    Meeting meet_parent(const MpiTeam& team);
+    Standing hear_parent(MpiTeam& team, const journal::Identity& identity);
 
-    std::unique_ptr<MpiTeam> same_clock_;
+    Uuid clock_;
+    std::unique_ptr<MpiTeam> part_of_world_;
+    MpiTeam* same_clock_;
     std::unique_ptr<MpiTeam> leaders_;
+    bool differs_from_parent_ = false;
     std::vector<Meeting> meetings_;
 };
 

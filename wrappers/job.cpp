@@ -1,9 +1,11 @@
 #include "wrappers/job.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
-#include "output/convert/finalization.hpp"
+#include "output/collect/gathering.hpp"
 #include "output/convert/recovery.hpp"
+#include "output/error.hpp"
 #include "output/tag_names.hpp"
 #include "wrappers/collective.hpp"
 
@@ -41,7 +43,33 @@ void apply_shared_settings() {
     for (const std::string& complaint : complaints) tell_user("commtrail: ignored: " + complaint + "\n");
 }
 
+/// Leaves in a claimed folder what a recovery needs to know.
+void note_settings(const TraceFolder& folder, const Uuid& run) {
+    const Settings& settings = tracer().settings;
+    if (!settings.scratch.empty()) folder.note_scratch(TraceFolder::in_scratch(settings.scratch, run));
+    if (settings.pack) folder.is_first_to("pack");
+}
+
+/// The first of `wanted` and its siblings that is free. Empty if this process cannot write there.
+std::string claim_folder(const TraceFolder& wanted, const Uuid& run) {
+    try {
+        unsigned number = 1;
+        while (!wanted.sibling(number).claim(run)) ++number;
+        note_settings(wanted.sibling(number), run);
+        return wanted.sibling(number).path();
+    } catch (const std::exception&) {
+        return {};
+    }
+}
+
+bool may_create(std::filesystem::path path) {
+    std::error_code unknown;
+    while (path.has_relative_path() && !std::filesystem::exists(path, unknown)) path = path.parent_path();
+    return std::filesystem::is_directory(path, unknown) && access(path.c_str(), W_OK) == 0;
+}
+
 bool others_have_ended(const TraceFolder& folder, size_t ranks) {
+    if (folder.scratch() && !folder.all_have_arrived()) return false;
     const std::vector<journal::Files> journals = journal::Files::list(folder.journals());
     return journals.size() >= ranks && !journal::any_is_locked(journals);
 }
@@ -53,9 +81,15 @@ struct Job::Agreement {
     Uuid job{};
     std::string folder{};
     bool clocks_differ = false;
-    Uuid link{};  ///< Of the intercommunicator to a traced parent.
+    Uuid link{};                ///< Of the intercommunicator to a traced parent.
+    bool lacks_keeper = false;  ///< The first rank cannot reach the trace folder, but another may.
+    bool packs = false;
+    bool has_collectors = false;
+    uint32_t collectors = 0;
 
-    auto fields() { return std::tie(run, job, folder, clocks_differ, link); }
+    auto fields() {
+        return std::tie(run, job, folder, clocks_differ, link, lacks_keeper, packs, has_collectors, collectors);
+    }
 };
 
 Job& job() {
@@ -74,20 +108,35 @@ Job::Agreement Job::propose(bool clocks_differ, bool is_spawned) {
     }
     if (has_started_) proposal.run = uuid_;
     proposal.job = proposal.run;
-    try {
-        const TraceFolder wanted(tracer().settings.output);
-        unsigned number = 1;
-        while (!has_started_ && !wanted.sibling(number).claim(proposal.run)) ++number;
-        if (!has_started_) proposal.folder = wanted.sibling(number).path();
-    } catch (const std::exception&) {
-        // The journal could not be opened either, and the user has been told.
-    }
+    const Settings& settings = tracer().settings;
+    proposal.packs = settings.pack;
+    proposal.has_collectors = settings.pack || settings.collectors != 0 || !settings.scratch.empty();
+    proposal.collectors = settings.collectors;
+    if (has_started_) return proposal;
+    const std::string claimed = claim_folder(TraceFolder(settings.output), proposal.run);
+    if (!claimed.empty()) proposal.folder = claimed;
+    // Without scratch, the journal could not be opened either, and the user has been told.
+    proposal.lacks_keeper = claimed.empty() && recorder().is_in_scratch();
     return proposal;
 }
 
+void Job::find_keeper(Agreement& agreement) {
+    int first = may_create(agreement.folder) && !team_->is_root() ? team_->rank() : team_->size();
+    team_->gather([&](const std::string& below) { first = std::min(first, std::stoi(below)); },
+                  [&] { return std::to_string(first); });
+    keeper_ = std::stoi(team_->broadcast(std::to_string(first))) % team_->size();
+    RootedTeam team(*team_, keeper_);
+    const std::string claimed =
+        team.broadcast(team.is_root() ? claim_folder(TraceFolder(agreement.folder), agreement.run) : "");
+    if (!claimed.empty()) {
+        agreement.folder = claimed;
+    } else if (team.is_root()) {
+        tell_user(fmt::format("commtrail: no rank can write the trace folder {}\n", agreement.folder));
+    }
+}
+
 Job::Agreement Job::agree(bool is_spawned) {
-    const uint64_t patience_ns = tracer().settings.start_timeout_seconds * 1'000'000'000;
-    team_ = MpiTeam::of_world(clock::monotonic_ns() + patience_ns);
+    team_ = MpiTeam::of_world(MpiTeam::Clock::now() + std::chrono::seconds(tracer().settings.start_timeout_seconds));
     if (!team_) abort_partly_traced_job();
     // A rank whose clock differs from its parent's in the tree says so.
     const std::string own_clock = recorder().identity().clock.text();
@@ -98,23 +147,23 @@ Job::Agreement Job::agree(bool is_spawned) {
     } catch (const MpiTeam::TimedOut&) {
         abort_partly_traced_job();  // An untraced rank's own MPI_Comm_dup has matched ours.
     }
-    team_->deadline_ns = UINT64_MAX;
+    team_->deadline = MpiTeam::Clock::time_point::max();
     Agreement agreement = team_->is_root() ? propose(clocks_differ, is_spawned) : Agreement();
     const std::string message = team_->broadcast(journal::encoded(agreement.fields()));
     auto fields = agreement.fields();
     journal::Cursor(message).decode(fields);
+    if (agreement.lacks_keeper) find_keeper(agreement);
     return agreement;
 }
 
 void Job::take_place(const Agreement& agreement, int rank, int size) {
-    recorder().move_to(TraceFolder(agreement.folder));
+    recorder().move_to(TraceFolder(agreement.folder), agreement.run);
     uuid_ = agreement.job;
     recorder().identify([&](journal::Identity& identity) {
         identity.run = agreement.run;
         identity.job = agreement.job;
         identity.rank = WorldRank{rank};
         identity.size = size;
-        identity.offsets = offsets_;
     });
 
     if (!std::exchange(has_started_, true) && rank == 0) apply_shared_settings();
@@ -127,15 +176,15 @@ void Job::start_world(Call& init) {
     PMPI_Comm_get_parent(&parent);
     if (thread_level == MPI_THREAD_MULTIPLE) threads_overlap = true;
     const Agreement agreement = agree(parent != MPI_COMM_NULL);
-    if (agreement.clocks_differ) {
-        const journal::Identity identity = recorder().identity();
-        offsets_ = clocks_.emplace(*team_, identity.clock).measure(identity);
-    }
+    const auto collectors = agreement.has_collectors ? std::optional<size_t>(agreement.collectors) : std::nullopt;
+    delivery_ = {TraceFolder(agreement.folder), agreement.packs, collectors, tracer().settings.reserve};
+    clocks_.emplace(*team_, recorder().identity().clock, agreement.clocks_differ);
     {
         const std::lock_guard lock(mutex_);
         take_place(agreement, team_->rank(), team_->size());
         PMPI_Comm_group(MPI_COMM_WORLD, &world_groups_[world_model]);
     }
+    measure_clock();
     define_predefined_comms(init.point());
     Collective(init, Operation::create_handle, MPI_COMM_WORLD).begin_blocking();
     init.complete(event::CommCreate{id_of(MPI_COMM_WORLD)});
@@ -149,12 +198,18 @@ void Job::start_world(Call& init) {
     init.complete(event::CommCreate{define_comm(std::move(link), link_uuid, CommId::none, init.point()).id});
 }
 
-void Job::finish_journal(const std::vector<ClockOffset>& offsets) {
-    tracer().change_state([](Tracer& all) { all.detached = true; });
+void Job::measure_clock() {
+    const ClockSync::Result measured = clocks_->measure(recorder().identity());
+    if (measured.offsets.empty()) return;
     recorder().identify([&](journal::Identity& identity) {
-        identity.offsets = offsets;
-        identity.finished = true;
+        identity.clock = measured.clock;
+        identity.offsets = measured.offsets;
     });
+}
+
+void Job::finish_journal() {
+    tracer().change_state([](Tracer& all) { all.detached = true; });
+    recorder().identify([](journal::Identity& identity) { identity.finished = true; });
 }
 
 void Job::end_world(Call& finalize) {
@@ -163,7 +218,7 @@ void Job::end_world(Call& finalize) {
     const bool has_sessions = world_groups_.size() > 1;
     lock.unlock();
     const bool others_go_on = !team_->broadcast(on_any_rank(*team_, spans_jobs || has_sessions) ? "1" : "").empty();
-    if (clocks_) offsets_ = clocks_->measure(recorder().identity());
+    measure_clock();
     clocks_.reset();
     collect_freed_receives(finalize, true);
     finalize.complete(event::CommDestroy{id_of(MPI_COMM_WORLD)});
@@ -171,11 +226,10 @@ void Job::end_world(Call& finalize) {
     end_session(world_model);
     if (!others_go_on) {
         finalize.leave();
-        finish_journal(offsets_);
-        const Settings& settings = tracer().settings;
-        const Finalization result =
-            finalize_trace(*team_, recorder().files(), recorder().identity(), recorder().folder(), settings.reserve);
-        if (!result.succeeded || !settings.quiet) tell_user(result.message);
+        finish_journal();
+        RootedTeam team(*team_, keeper_);
+        const Finalization result = finalize_trace(team, recorder().files(), recorder().identity(), *delivery_);
+        if (!result.succeeded || !tracer().settings.quiet) tell_user(result.message);
     }
     team_.reset();
 }
@@ -196,8 +250,9 @@ void Job::start_session(uint64_t session, MPI_Group world) {
             const TraceFolder folder = TraceFolder(tracer().settings.output).sibling(number);
             if ((run = folder.take_seat(rank, size))) agreement = {*run, *run, folder.path()};
         }
+        note_settings(TraceFolder(agreement.folder), *run);
     } catch (const std::exception&) {
-        // As in `propose`.
+        // The user is told when the journal cannot be opened, or cannot be handed in.
     }
     take_place(agreement, rank, size);
 }
@@ -209,18 +264,24 @@ void Job::end_session(uint64_t session) {
 
 void Job::leave_trace() {
     if (tracer().detached || is_running()) return;
-    finish_journal(offsets_);
+    finish_journal();
     if (recorder().writer() == nullptr) return;
     recorder().writer()->unlock();
     const TraceFolder& folder = recorder().folder();
     try {
-        if (!others_have_ended(folder, static_cast<size_t>(recorder().identity().size)) ||
-            !folder.is_first_to("convert"))
-            return;
+        const journal::Identity identity = recorder().identity();
+        if (recorder().is_in_scratch()) {
+            if (!folder.is_open_to(identity.run)) throw Error("{}", advice_to_gather(folder));
+            hand_in(recorder().files(), folder, tracer().settings.reserve);
+        }
+        if (identity.job == identity.run && folder.scratch()) folder.note_arrival(raw(identity.rank), identity.size);
+        if (!others_have_ended(folder, static_cast<size_t>(identity.size)) || !folder.is_first_to("convert")) return;
         const std::string summary = recover(folder, folder, tracer().settings.reserve);
         if (!tracer().settings.quiet) tell_user(summary);
     } catch (const std::exception& error) {
-        if (!std::filesystem::exists(folder.anchor())) tell_user(fmt::format("commtrail: {}\n", error.what()));
+        std::error_code unknown;
+        const bool is_whole = exists(folder.anchor(), unknown) || exists(folder.pack_index(), unknown);
+        if (!is_whole) tell_user(fmt::format("commtrail: {}\n", error.what()));
     }
 }
 

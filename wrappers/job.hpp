@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "output/convert/finalization.hpp"
 #include "wrappers/call.hpp"
 #include "wrappers/clock_sync.hpp"
 
@@ -42,9 +43,11 @@ private:
     struct Agreement;
 
     Agreement propose(bool clocks_differ, bool is_spawned);
+    void find_keeper(Agreement& agreement);
     Agreement agree(bool is_spawned);
     void take_place(const Agreement& agreement, int rank, int size);
-    void finish_journal(const std::vector<ClockOffset>& offsets);
+    void measure_clock();
+    void finish_journal();
 
     std::mutex mutex_;
     Uuid uuid_;
@@ -53,7 +56,8 @@ private:
     std::map<Uuid, uint64_t> counts_;
     std::unique_ptr<MpiTeam> team_;
     std::optional<ClockSync> clocks_;
-    std::vector<ClockOffset> offsets_;
+    std::optional<Delivery> delivery_;
+    int keeper_ = 0;  ///< The rank that has claimed the trace folder, and will finish it.
     bool has_started_ = false;
 };
 

@@ -26,12 +26,18 @@ void tell_user(std::string_view text) {
     [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
 }
 
-Recorder::Recorder(const Settings& settings) : folder_(settings.output) {
+Recorder::Recorder(const Settings& settings) : folder_(settings.output), home_(folder_) {
     clock::choose(settings.monotonic_clock);
     identity_.first = identity_.latest = clock::sample();
     name_ = fmt::format("{}-{}-{:08x}", host_name(), getpid(), static_cast<uint32_t>(Uuid::random().low));
+    // A spawned job's journals must be in the trace folder, where they tell the first job that it is not alone.
+    const bool is_spawned = std::getenv(parent_variable) != nullptr;
+    if (!settings.scratch.empty() && !is_spawned) open_in_scratch(settings);
     try {
-        open_journal(settings);
+        if (!writer_) {
+            home_ = folder_ = is_spawned ? folder_ : folder_.first_free();
+            open_journal(settings);
+        }
     } catch (const std::exception& error) {
         remove_empty_folder();
         tell_user(fmt::format("commtrail: process {} is not recorded: {}\n", getpid(), error.what()));
@@ -39,18 +45,28 @@ Recorder::Recorder(const Settings& settings) : folder_(settings.output) {
     describe_process(settings);
 }
 
+void Recorder::open_in_scratch(const Settings& settings) {
+    try {
+        home_ = TraceFolder::in_scratch(settings.scratch, Uuid::random());  // Until the run is known.
+        open_journal(settings);
+        scratch_ = settings.scratch;
+    } catch (const std::exception& error) {
+        remove_empty_folder();
+        tell_user(fmt::format("commtrail: process {} cannot use --scratch, and records in the trace folder: {}\n",
+                              getpid(), error.what()));
+    }
+}
+
 void Recorder::open_journal(const Settings& settings) {
-    const bool is_spawned = std::getenv(parent_variable) != nullptr;
-    if (!is_spawned) folder_ = folder_.first_free();
-    folder_existed_ = fs::exists(folder_.path());
+    folder_existed_ = fs::exists(home_.path());
     const auto on_stop = [this](const std::string& reason) {
         tracer().change_state([](Tracer& all) { all.stopped = true; });
-        if (!folder_.is_first_to("stop")) return;
+        if (!home_.is_first_to("stop")) return;
         tell_user(fmt::format("commtrail: recording has stopped, and the program goes on: {}\n", reason));
     };
-    fs::create_directories(folder_.journals());
+    fs::create_directories(home_.journals());
     writer_ = std::make_unique<journal::Writer>(
-        journal::Files(folder_.journals(), name_),
+        journal::Files(home_.journals(), name_),
         journal::Writer::Options{settings.max_size, settings.reserve, clock::sample, on_stop});
 }
 
@@ -138,15 +154,19 @@ journal::Identity Recorder::identity() {
 
 void Recorder::remove_empty_folder() const {
     std::error_code in_use;
-    if (!folder_.claimant()) fs::remove(folder_.journals(), in_use);
-    if (!folder_existed_) rmdir(folder_.path().c_str());
+    if (!home_.claimant()) fs::remove(home_.journals(), in_use);
+    if (!folder_existed_) rmdir(home_.path().c_str());
 }
 
-void Recorder::move_to(const TraceFolder& folder) {
-    if (folder.path() == folder_.path()) return;
-    if (writer_) writer_->move_to(folder.journals());
-    remove_empty_folder();
+void Recorder::move_to(const TraceFolder& folder, const Uuid& run) {
     folder_ = folder;
+    const TraceFolder home = is_in_scratch() ? TraceFolder::in_scratch(scratch_, run) : folder;
+    if (home.path() == home_.path()) return;
+    std::error_code told_by_the_writer;
+    if (is_in_scratch()) fs::create_directories(home.journals(), told_by_the_writer);
+    if (writer_) writer_->move_to(home.journals());
+    remove_empty_folder();
+    home_ = home;
 }
 
 void Recorder::discard() {

@@ -13,8 +13,8 @@ namespace commtrail {
 
 class Recorder {
 public:
-    /// Opens the journal, in the first folder that no other run has taken. If that fails it says so, and then records
-    /// nothing but still hands out ids, so that the rank takes part in what all ranks do together.
+    /// Opens the journal, in scratch or in the first folder that no other run has taken. If that fails it says so, and
+    /// then records nothing but still hands out ids, so that the rank takes part in what all ranks do together.
     explicit Recorder(const Settings& settings);
 
     // Each of these defines its argument at the first call, and finds it at later ones.
@@ -37,10 +37,13 @@ public:
     journal::Identity identity();
 
     const TraceFolder& folder() const { return folder_; }
-    void move_to(const TraceFolder& folder);
+    /// Whether the journal is in a scratch folder, and not in the trace folder.
+    bool is_in_scratch() const { return !scratch_.empty(); }
+    /// Joins the trace of `run`, which is in `folder`.
+    void move_to(const TraceFolder& folder, const Uuid& run);
     /// Null if the journal could not be opened.
     journal::Writer* writer() { return writer_.get(); }
-    journal::Files files() { return writer_ ? writer_->files() : journal::Files(folder_.journals(), name_); }
+    journal::Files files() { return writer_ ? writer_->files() : journal::Files(home_.journals(), name_); }
     /// A slot on the board, for a Notice and what follows it.
     void* add_slot() { return writer_ ? writer_->add_slot() : new uint64_t[journal::slot_size / sizeof(uint64_t)](); }
     /// Deletes the journal of a process that never started MPI.
@@ -49,11 +52,14 @@ public:
 private:
     template <typename Key, typename Id, typename Row>
     Id intern(std::map<Key, Id, std::less<>>& known, const Key& key, journal::Defines what, const Row& row);
+    void open_in_scratch(const Settings& settings);
     void open_journal(const Settings& settings);
     void describe_process(const Settings& settings);
     void remove_empty_folder() const;
 
     TraceFolder folder_;
+    std::filesystem::path scratch_;
+    TraceFolder home_;  ///< Holds the journal.
     bool folder_existed_ = false;
     std::string name_;
     std::unique_ptr<journal::Writer> writer_;

@@ -18,6 +18,7 @@ void detach_forked_child() {
 void read_settings(const std::filesystem::path& starting_directory) {
     Settings& settings = tracer().settings = Settings::from_environment(tracer().complaints);
     settings.output = (starting_directory / settings.output).lexically_normal();
+    if (!settings.scratch.empty()) settings.scratch = starting_directory / settings.scratch;
     if (!settings.tag_names.empty()) settings.tag_names = starting_directory / settings.tag_names;
 }
 

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "output/collect/collectors.hpp"
+#include "output/collect/pack_writer.hpp"
 #include "output/convert/merge_node.hpp"
-#include "output/convert/outcome.hpp"
 #include "output/symbols.hpp"
 
 namespace commtrail {
+namespace fs = std::filesystem;
 namespace journal {
 COMMTRAIL_FIELDS(otf2::Numbering, r.ranks, r.counters, r.values, r.calls, r.has_call_paths, r.callers)
 }
@@ -15,68 +17,60 @@ namespace {
 
 class Conversion {
 public:
-    Conversion(Team& team, const TraceFolder& folder, std::optional<uint64_t> reserve)
-        : team_(team), folder_(folder), reserve_(reserve) {}
+    Conversion(Team& team, const journal::Files& own, const journal::Identity& identity, const Delivery& delivery)
+        : team_(team),
+          own_(own),
+          identity_(identity),
+          delivery_(delivery),
+          staging_(delivery.folder.staging()),
+          verdict_(team, raw(identity.rank)) {}
 
-    Finalization run(const journal::Files& own, const journal::Identity& identity) {
-        attempt([&] { open(own, identity); });
+    Finalization run() {
+        verdict_.attempt([&] { open(); });
         merge_upwards();
-        if (team_.is_root()) attempt([&] { create_archive(); });
-        if (agree()) {
+        if (team_.is_root()) verdict_.attempt([&] { prepare_staging(); });
+        if (verdict_.agree()) {
             hand_ids_down();
-            attempt([&] { write_events(); });
-            team_.gather([&](const std::string& offer) { outcome_.add(journal::Cursor(offer).take<Outcome>()); },
-                         [&] { return journal::encoded(outcome_); });
-            if (team_.is_root()) attempt([&] { publish(); });
-            if (agree()) return clean_up(own);
+            const Post post = find_collector();
+            verdict_.attempt([&] { place(); });
+            delivery_.packs ? deliver_part(post) : deliver_events(post);
+            gather_outcomes();
+            if (verdict_.agree() && team_.is_root()) verdict_.attempt([&] { publish(); });
+            if (verdict_.agree()) return clean_up();
         }
-        if (!team_.is_root()) return {};
         std::error_code ignored;
-        std::filesystem::remove_all(folder_.staging(), ignored);
-        return {false, fmt::format("commtrail: the archive was not written: {}\ncommtrail: {}\n", outcome_.error,
-                                   advice_after_failure(folder_))};
+        fs::remove_all(own_.workplace(), ignored);
+        if (!team_.is_root()) return {};
+        fs::remove_all(staging_.path(), ignored);
+        return {false, fmt::format("commtrail: the archive was not written: {}\ncommtrail: {}\n", verdict_.error(),
+                                   advice_after_failure(delivery_.folder))};
     }
 
 private:
-    /// A rank that has failed still takes part in every exchange.
-    void attempt(const std::function<void()>& step) {
-        if (!outcome_.error.empty()) return;
-        try {
-            step();
-        } catch (const std::exception& error) {
-            outcome_.error = fmt::format("rank {}: {}", team_.rank(), error.what());
-        }
-    }
-
-    bool agree() { return team_.broadcast(outcome_.error).empty(); }
-
-    void open(const journal::Files& own, const journal::Identity& identity) {
-        journal::ProcessJournal opened = journal::ProcessJournal::open(own, {});
+    void open() {
+        journal::ProcessJournal opened = journal::ProcessJournal::open(own_, {});
         opened.running = false;
         journal::Identity& recorded = opened.definitions.identity;
-        recorded.offsets = identity.offsets;
-        if (recorded.process.pid == 0) recorded.first = recorded.latest = identity.latest;
-        process_.emplace(std::move(opened), WorldRank{team_.rank()});
+        recorded.offsets = identity_.offsets;
+        if (recorded.process.pid == 0) recorded.first = recorded.latest = identity_.latest;
+        process_.emplace(std::move(opened), identity_.rank);
         node_.absorb(process_->journal.definitions);
         process_->release_comms();
     }
 
     void merge_upwards() {
-        for (const int child : team_.children()) {
-            const std::string error = team_.receive(child);
-            std::string offer = team_.receive(child);
-            if (outcome_.error.empty()) outcome_.error = error;
-            attempt([&] { node_.absorb(std::move(offer)); });
-        }
-        if (team_.is_root()) return;
-        team_.send(team_.parent(), outcome_.error);
-        team_.send(team_.parent(), node_.offer());
+        team_.gather([&](std::string offer) { verdict_.attempt([&] { node_.absorb(std::move(offer)); }); },
+                     [&] { return node_.offer(); });
     }
 
-    void create_archive() {
+    void prepare_staging() {
+        if (delivery_.packs) {
+            fs::create_directories(staging_.streams());
+            return;
+        }
         const Definitions& definitions = node_.keep();
         numbering_ = otf2::Numbering(definitions, definitions.vocabulary, static_cast<uint32_t>(team_.size()));
-        writer_.emplace(folder_.staging(), otf2::Writer::Part::primary, numbering_, reserve_);
+        writer_.emplace(staging_.path(), otf2::Writer::Part::primary, numbering_, delivery_.reserve);
     }
 
     void hand_ids_down() {
@@ -86,53 +80,105 @@ private:
         for (size_t i = children.size(); i-- > 0;) team_.send(children[i], node_.answer(i));
     }
 
-    void write_events() {
+    Post find_collector() {
+        if (!delivery_.collectors) return {team_.rank()};
+        return choose_collectors(team_, node_of(own_.folder()), *delivery_.collectors,
+                                 [&] { return delivery_.folder.is_open_to(identity_.run); });
+    }
+
+    void place() {
         process_->place(node_.own_ids());
         process_->clock = process_->measured_clock();
         const journal::Identity& identity = process_->journal.identity();
         process_->end = identity.finished ? identity.latest.ticks : process_->last_event();
-        if (team_.is_root()) {
-            resolve_sites(node_.keep());
-        } else {
-            writer_.emplace(folder_.staging(), otf2::Writer::Part::helper, numbering_, reserve_);
-        }
-        outcome_ = Outcome::write_events(*process_, *writer_);
-        if (!team_.is_root()) writer_->close();
+        if (team_.is_root()) resolve_sites(node_.keep());
+    }
+
+    /// A collector writes its own events in place. A sender writes them beside its journal first.
+    void deliver_events(const Post& post) {
+        const bool collects = post.collector == team_.rank();
+        std::vector<Parcel> files;
+        std::optional<FolderDepot> depot;
+        verdict_.attempt([&] {
+            const TraceFolder target = collects ? staging_ : TraceFolder(own_.workplace());
+            if (!collects) fs::create_directories(target.streams());
+            if (!writer_) writer_.emplace(target.path(), otf2::Writer::Part::helper, numbering_, delivery_.reserve);
+            outcome_ = Outcome::write_events(*process_, *writer_);
+            if (!team_.is_root()) writer_->close();
+            if (!post.senders.empty()) depot.emplace(staging_.streams(), delivery_.reserve);
+            if (collects) return;
+            for (const auto& entry : fs::directory_iterator(target.streams())) files.push_back(Parcel::of_file(entry));
+        });
+        deliver(team_, post, files, depot ? &*depot : nullptr, verdict_);
+    }
+
+    void deliver_part(const Post& post) {
+        Parcel part;
+        std::optional<pack::PackFile> file;
+        verdict_.attempt([&] {
+            std::tie(part, outcome_) =
+                pack::make_part(identity_.run, *process_, Spool(own_.folder(), delivery_.reserve));
+            if (post.collector == team_.rank()) file.emplace(staging_, raw(identity_.rank), delivery_.reserve);
+        });
+        deliver(team_, post, {&part, 1}, file ? &*file : nullptr, verdict_);
+        if (file) verdict_.attempt([&] { places_ = file->close(); });
+    }
+
+    void gather_outcomes() {
+        team_.gather(
+            [&](const std::string& offer) {
+                journal::Cursor cursor(offer);
+                outcome_.add(cursor.take<Outcome>());
+                places_.merge(cursor.take<pack::Places>());
+            },
+            [&] { return journal::encoded(outcome_, places_); });
     }
 
     void publish() {
+        const TraceFolder& folder = delivery_.folder;
         Definitions& definitions = node_.keep();
         outcome_.complete(definitions, team_.size());
         calibrate(definitions.timeline, *process_);
-        writer_->write_definitions(definitions);
-        writer_->close();
-        folder_.publish();
+        summary_ = outcome_.summary(definitions, delivery_.packs ? folder.pack_index() : folder.anchor());
+        if (delivery_.packs) {
+            pack::write_index(staging_, {identity_.run, std::move(definitions), std::move(places_)});
+        } else {
+            writer_->write_definitions(definitions);
+            writer_->close();
+        }
+        folder.publish();
     }
 
-    Finalization clean_up(const journal::Files& own) {
-        own.remove();
+    Finalization clean_up() {
+        own_.remove();
+        const TraceFolder home(own_.folder().parent_path());
+        if (home.journals() != delivery_.folder.journals()) home.remove_if_empty();
         team_.check_in();
-        if (!team_.is_root()) return {true, ""};
-        folder_.tidy();
-        return {true, outcome_.summary(node_.keep(), folder_.anchor())};
+        if (team_.is_root()) delivery_.folder.tidy();
+        return {true, summary_};
     }
 
     Team& team_;
-    const TraceFolder& folder_;
-    std::optional<uint64_t> reserve_;
+    const journal::Files& own_;
+    const journal::Identity& identity_;
+    const Delivery& delivery_;
+    const TraceFolder staging_;
+    Verdict verdict_;
     std::optional<journal::PlacedJournal> process_;
     MergeNode node_;
     otf2::Numbering numbering_;
     std::optional<otf2::Writer> writer_;
     Outcome outcome_;
+    pack::Places places_;
+    std::string summary_;
 };
 
 }  // namespace
 
 Finalization finalize_trace(Team& team, const journal::Files& own, const journal::Identity& identity,
-                            const TraceFolder& folder, std::optional<uint64_t> reserve) {
+                            const Delivery& delivery) {
     const QuietSignals quiet;
-    return Conversion(team, folder, reserve).run(own, identity);
+    return Conversion(team, own, identity, delivery).run();
 }
 
 }  // namespace commtrail

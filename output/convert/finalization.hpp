@@ -10,14 +10,23 @@
 
 namespace commtrail {
 
+/// What is written, and by whom. It is the same on all ranks.
+struct Delivery {
+    TraceFolder folder;
+    bool packs = false;
+    /// How many ranks write for the others, 0 meaning one for each node. Without it, each writes for itself.
+    std::optional<size_t> collectors;
+    std::optional<uint64_t> reserve;
+};
+
 struct Finalization {
     bool succeeded = false;
     std::string message;  ///< For the user, on the root only: the summary, or what went wrong.
 };
 
 /// Each rank passes its own journal, and its identity, which a journal that has stopped lacks the end of. A failure on
-/// any rank reaches all, and leaves every journal in place.
+/// any rank reaches all, and leaves every journal in place. The root must reach the trace folder.
 Finalization finalize_trace(Team& team, const journal::Files& own, const journal::Identity& identity,
-                            const TraceFolder& folder, std::optional<uint64_t> reserve);
+                            const Delivery& delivery);
 
 }  // namespace commtrail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "output/convert/causality.hpp"
 #include "output/convert/clock_alignment.hpp"
 #include "output/convert/outcome.hpp"
 #include "output/error.hpp"
@@ -45,11 +46,24 @@ struct Job {
 
 }  // namespace
 
-JournalTrace::JournalTrace(const TraceFolder& folder, const Options& options) : options_(options) {
+JournalTrace::JournalTrace(const TraceFolder& folder, const Options& options) : options_{options.tail_bytes} {
     place(open_journals(folder));
+    if (present_.empty() && folder.scratch()) throw Error("{}", advice_to_gather(folder));
     if (present_.empty()) throw Error("{} holds no trace: no rank has recorded anything there", folder.path().string());
     resolve_sites(definitions_);
     reference_ = &align_clocks(present_);
+    set_timeline(folder);
+    if (options.tail_bytes == 0 && !is_live()) {
+        if (const uint64_t early = restore_causality(*this, present_, *reference_))
+            flaws_.push_back(
+                fmt::format("{} messages seem to arrive before they are sent: a clock ran unevenly", early));
+        if (std::any_of(present_.begin(), present_.end(), [](const auto* each) { return !each->clock.is_identity(); }))
+            set_timeline(folder);
+    }
+    options_.from = options.from;
+}
+
+void JournalTrace::set_timeline(const TraceFolder& folder) {
     set_ends(folder);
     Outcome outcome;
     for (const PlacedJournal* process : present_) outcome.add(Outcome::of(*process));
@@ -58,7 +72,7 @@ JournalTrace::JournalTrace(const TraceFolder& folder, const Options& options) : 
 }
 
 std::vector<ProcessJournal> JournalTrace::open_journals(const TraceFolder& folder) {
-    files_ = journal::Files::list(folder.journals());
+    files_ = folder.list_journals();
     const uint64_t share = options_.tail_bytes == 0 ? 0 : options_.tail_bytes / (files_.size() + 1) + 1;
     std::vector<ProcessJournal> journals(files_.size());
     for_each_in_parallel(files_.size(), [&](size_t i) { journals[i] = ProcessJournal::open(files_[i], {share}); });
@@ -127,9 +141,7 @@ std::unique_ptr<EventReader> JournalTrace::events(LocationId location) {
     const Location& thread = definitions_.locations[location];
     const PlacedJournal* placed = process(thread.rank);
     if (placed == nullptr) return std::make_unique<NoEvents>();
-    const std::vector<journal::Block>& blocks = placed->journal.threads.at(thread.thread).blocks;
-    size_t first = 0;
-    while (first + 1 < blocks.size() && placed->clock.to_trace(blocks[first + 1].header.time) < options_.from) ++first;
+    const size_t first = placed->first_block_for(thread.thread, options_.from);
     return std::make_unique<journal::Decoder>(*placed, thread.thread, journal::Decoder::Purpose::tools, first);
 }
 

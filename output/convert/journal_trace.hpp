@@ -35,6 +35,7 @@ public:
 private:
     std::vector<journal::ProcessJournal> open_journals(const TraceFolder& folder);
     void place(std::vector<journal::ProcessJournal> journals);
+    void set_timeline(const TraceFolder& folder);
     void set_ends(const TraceFolder& folder);
 
     Options options_;

@@ -47,10 +47,23 @@ Outcome Outcome::of(const journal::PlacedJournal& process) {
 }
 
 Outcome Outcome::write_events(const journal::PlacedJournal& process, otf2::Writer& writer) {
+    return read_events(process, [&](const Location& location, const Process& row, EventReader& events) {
+        return writer.write_location(location, row, events, process.clock);
+    });
+}
+
+Outcome Outcome::write_nothing(WorldRank rank, otf2::Writer& writer) {
+    NoEvents nothing;
+    writer.write_location({rank}, {}, nothing);
+    return {};
+}
+
+Outcome Outcome::read_events(const journal::PlacedJournal& process,
+                             const std::function<uint64_t(const Location&, const Process&, EventReader&)>& consume) {
     Outcome outcome = of(process);
     for (Location& location : outcome.locations) {
         journal::Decoder decoder(process, location.thread, journal::Decoder::Purpose::archive);
-        location.events = writer.write_location(location, outcome.processes[process.rank], decoder, process.clock);
+        location.events = consume(location, outcome.processes[process.rank], decoder);
         outcome.end = std::max(outcome.end, process.clock.to_trace(decoder.now()));
         if (decoder.met_damage()) outcome.gaps["some of the last records are damaged"] = {process.rank};
         decoder.usage().for_each([&](journal::PointId point, const journal::Decoder::Usage& used) {
@@ -69,7 +82,6 @@ void Outcome::add(const Outcome& other) {
     process_time += other.process_time;
     for (const auto& [region, used] : other.usage) usage[region] += used;
     for (const auto& [gap, ranks] : other.gaps) gaps[gap].insert(gaps[gap].end(), ranks.begin(), ranks.end());
-    if (error.empty()) error = other.error;
 }
 
 void Outcome::complete(Definitions& definitions, int32_t ranks) const {

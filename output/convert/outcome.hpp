@@ -1,6 +1,8 @@
 // What converting some processes yields: their part of the global definitions, and a profile for the summary.
 #pragma once
 
+#include <functional>
+
 #include "output/journal/decoder.hpp"
 #include "output/otf2/writer.hpp"
 
@@ -11,6 +13,11 @@ struct Outcome {
     static Outcome of(const journal::PlacedJournal& process);
     /// Writes all threads of one process.
     static Outcome write_events(const journal::PlacedJournal& process, otf2::Writer& writer);
+    /// The same for any use of the events. `consume` returns how many there were.
+    static Outcome read_events(const journal::PlacedJournal& process,
+                               const std::function<uint64_t(const Location&, const Process&, EventReader&)>& consume);
+    /// Writes the empty location of a rank that has no events.
+    static Outcome write_nothing(WorldRank rank, otf2::Writer& writer);
 
     void add(const Outcome& other);
     /// Sets the processes, locations, gaps and time bounds. Ranks below `ranks` that are absent get an empty location.
@@ -25,7 +32,6 @@ struct Outcome {
     Ticks process_time{};
     std::map<RegionId, journal::Decoder::Usage> usage;
     std::map<std::string, std::vector<WorldRank>> gaps;
-    std::string error;  ///< The first failure, or empty.
 };
 
 /// The rate and date of the clock of `reference`, for a trace that begins at `timeline.begin`.
@@ -34,7 +40,7 @@ void calibrate(Timeline& timeline, const journal::PlacedJournal& reference);
 namespace journal {
 COMMTRAIL_FIELDS(Location, r.rank, r.thread, r.events)
 COMMTRAIL_FIELDS(Decoder::Usage, r.calls, r.time)
-COMMTRAIL_FIELDS(Outcome, r.processes, r.locations, r.begin, r.end, r.process_time, r.usage, r.gaps, r.error)
+COMMTRAIL_FIELDS(Outcome, r.processes, r.locations, r.begin, r.end, r.process_time, r.usage, r.gaps)
 }  // namespace journal
 
 }  // namespace commtrail

@@ -4,7 +4,8 @@
 
 #include <mutex>
 
-#include "output/convert/outcome.hpp"
+#include "output/collect/gathering.hpp"
+#include "output/collect/pack_writer.hpp"
 #include "output/error.hpp"
 #include "output/labels.hpp"
 #include "output/parallel.hpp"
@@ -13,18 +14,11 @@ namespace commtrail {
 namespace fs = std::filesystem;
 namespace {
 
-File lock(const TraceFolder& folder) {
-    fs::create_directories(folder.journals());
-    File file(folder.lock(), O_RDWR | O_CREAT);
-    if (!file.try_lock()) throw Error("another recovery is at work in {}", folder.path().string());
-    return file;
-}
-
 /// Finishes the work of a conversion that was killed after its result was whole.
 void remove_converted_journals(const TraceFolder& folder) {
     const std::optional<Uuid> run = folder.claimant();
     if (!run) return;
-    for (const journal::Files& files : journal::Files::list(folder.journals())) {
+    for (const journal::Files& files : folder.list_journals()) {
         const auto journal = journal::ProcessJournal::open(files, {.tail_bytes = 1});
         if (journal.running) return;
         if (journal.identity().run == *run || journal.identity().run.is_nil()) files.remove();
@@ -42,32 +36,22 @@ void require_dead(const JournalTrace& trace, const TraceFolder& folder) {
                 folder.path().string(), ranks_label(running));
 }
 
-std::string write_archive(const JournalTrace& trace, const TraceFolder& to, std::optional<uint64_t> reserve) {
-    Definitions definitions = trace.definitions();
-    const size_t ranks = definitions.processes.size();
-    const otf2::Numbering numbering(definitions, definitions.vocabulary, static_cast<uint32_t>(ranks));
-    otf2::Writer primary(to.staging(), otf2::Writer::Part::primary, numbering, reserve);
-    Outcome outcome;
-    std::mutex mutex;
-    for_each_in_parallel(ranks, [&](size_t index) {
-        const QuietSignals quiet;
-        const auto rank = static_cast<WorldRank>(index);
-        otf2::Writer writer(to.staging(), otf2::Writer::Part::helper, numbering, reserve);
-        Outcome part;
-        if (const journal::PlacedJournal* process = trace.process(rank)) {
-            part = Outcome::write_events(*process, writer);
-        } else {
-            NoEvents nothing;
-            writer.write_location({rank}, {}, nothing);
-        }
-        writer.close();
-        const std::lock_guard hold(mutex);
-        outcome.add(part);
+/// They may only be out of sight, and a result without them would be final.
+void require_gathered(const JournalTrace& trace, const TraceFolder& folder) {
+    if (!folder.scratch() || folder.has_done("gather") || folder.all_have_arrived()) return;
+    trace.definitions().processes.for_each([&](WorldRank rank, const Process&) {
+        if (trace.process(rank) == nullptr) throw Error("{}", advice_to_gather(folder));
     });
-    outcome.complete(definitions, static_cast<int32_t>(ranks));
-    primary.write_definitions(definitions);
-    primary.close();
-    return outcome.summary(definitions, to.anchor());
+}
+
+std::string write_result(const JournalTrace& trace, bool packs, const TraceFolder& to,
+                         std::optional<uint64_t> reserve) {
+    if (packs) return pack::write_packs(trace, to, reserve);
+    const auto write_rank = [&](WorldRank rank, otf2::Writer& writer) {
+        const journal::PlacedJournal* process = trace.process(rank);
+        return process != nullptr ? Outcome::write_events(*process, writer) : Outcome::write_nothing(rank, writer);
+    };
+    return write_archive(trace.definitions(), write_rank, to, reserve);
 }
 
 bool all_was_read(const JournalTrace& trace) {
@@ -80,6 +64,34 @@ bool all_was_read(const JournalTrace& trace) {
 
 }  // namespace
 
+File lock_for_conversion(const TraceFolder& folder) {
+    fs::create_directories(folder.journals());
+    File file(folder.lock(), O_RDWR | O_CREAT);
+    if (!file.try_lock()) throw Error("another recovery is at work in {}", folder.path().string());
+    return file;
+}
+
+std::string write_archive(Definitions definitions, const std::function<Outcome(WorldRank, otf2::Writer&)>& write_rank,
+                          const TraceFolder& to, std::optional<uint64_t> reserve) {
+    const size_t ranks = definitions.processes.size();
+    const otf2::Numbering numbering(definitions, definitions.vocabulary, static_cast<uint32_t>(ranks));
+    otf2::Writer primary(to.staging(), otf2::Writer::Part::primary, numbering, reserve);
+    Outcome outcome;
+    std::mutex mutex;
+    for_each_in_parallel(ranks, [&](size_t rank) {
+        const QuietSignals quiet;
+        otf2::Writer writer(to.staging(), otf2::Writer::Part::helper, numbering, reserve);
+        const Outcome part = write_rank(static_cast<WorldRank>(rank), writer);
+        writer.close();
+        const std::lock_guard hold(mutex);
+        outcome.add(part);
+    });
+    outcome.complete(definitions, static_cast<int32_t>(ranks));
+    primary.write_definitions(definitions);
+    primary.close();
+    return outcome.summary(definitions, to.anchor());
+}
+
 std::string recover(const TraceFolder& from, const TraceFolder& to, std::optional<uint64_t> reserve,
                     const std::function<void(const fs::path&)>& add_files) {
     std::error_code absent;
@@ -90,18 +102,19 @@ std::string recover(const TraceFolder& from, const TraceFolder& to, std::optiona
     }
     const JournalTrace trace(from, {});
     require_dead(trace, from);
+    require_gathered(trace, from);
     // A claim by the same run is that of an earlier attempt.
     const Uuid run = trace.reference().journal.identity().run;
     if (!to.claim(run) && (to.has_result() || !to.claimant() || (!in_place && to.claimant() != run))) {
         throw Error("{} already holds a trace. Name another folder with -o.", to.path().string());
     }
-    const File held = lock(to);
+    const File held = lock_for_conversion(to);
     if (to.has_result()) throw Error("another recovery has just finished {}", to.path().string());
     const QuietSignals quiet;
     fs::remove_all(to.staging());
     std::string summary;
     try {
-        summary = write_archive(trace, to, reserve);
+        summary = write_result(trace, from.has_done("pack"), to, reserve);
         if (add_files) add_files(to.staging());
     } catch (const std::exception& error) {
         fs::remove_all(to.staging(), absent);
@@ -112,6 +125,9 @@ std::string recover(const TraceFolder& from, const TraceFolder& to, std::optiona
     if (in_place && !all_was_read(trace)) {
         const fs::path kept = from.path() / "journal.kept";
         fs::remove_all(to.staging());
+        for (const journal::Files& files : trace.files()) {
+            if (files.folder() != from.journals()) hand_in(files, from, reserve);
+        }
         fs::rename(from.journals(), kept);
         for (const std::string& flaw : trace.flaws()) summary.insert(0, fmt::format("commtrail: {}\n", flaw));
         return summary +

@@ -1,6 +1,7 @@
 // The ranks of a job as a binomial tree, so that none of them talks to more than a few others.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,45 @@ public:
     void check_in() {
         gather([](const std::string&) {}, [] { return std::string(); });
     }
+
+    /// The messages of all ranks, in order, on the root. Nothing elsewhere.
+    std::vector<std::string> collect(std::string message);
+    /// Returns this rank's own of the root's messages.
+    std::string scatter(std::vector<std::string> messages);
+};
+
+/// The same ranks, counted from another root.
+class RootedTeam : public Team {
+public:
+    RootedTeam(Team& team, int root) : team_(team), root_(root) {}
+
+    int rank() const override { return (team_.rank() - root_ + size()) % size(); }
+    int size() const override { return team_.size(); }
+    void send(int to, std::string_view message) override { team_.send((to + root_) % size(), message); }
+    std::string receive(int from) override { return team_.receive((from + root_) % size()); }
+
+private:
+    Team& team_;
+    int root_;
+};
+
+/// A rank that has failed skips its own work but still takes part in every exchange, so that nobody hangs.
+class Verdict {
+public:
+    explicit Verdict(Team& team) : Verdict(team, team.rank()) {}
+    Verdict(Team& team, int shown_rank) : team_(team), shown_rank_(shown_rank) {}
+
+    /// Runs `step` unless something has failed, and keeps what it throws.
+    void attempt(const std::function<void()>& step);
+    /// Collective. Tells all ranks the first failure, and returns whether there was none.
+    bool agree();
+    bool is_good() const { return error_.empty(); }
+    const std::string& error() const { return error_; }
+
+private:
+    Team& team_;
+    int shown_rank_;
+    std::string error_;
 };
 
 }  // namespace commtrail

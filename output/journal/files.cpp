@@ -35,6 +35,7 @@ std::vector<Files> Files::list(const fs::path& folder) {
 void Files::remove() const {
     std::error_code absent;
     for (const uint64_t segment : segments) fs::remove(events(segment), absent);
+    fs::remove_all(workplace(), absent);
     fs::remove(definitions(), absent);
     fs::remove(live(), absent);
 }

@@ -20,6 +20,8 @@ public:
     std::filesystem::path events(uint64_t segment) const {
         return folder_ / (name_ + ".events-" + std::to_string(segment));
     }
+    /// A folder for what is made of the journal on its way to a collector.
+    std::filesystem::path workplace() const { return folder_ / (name_ + ".converted"); }
 
     /// The event segments that were there when the folder was listed, in order.
     std::vector<uint64_t> segments{0};

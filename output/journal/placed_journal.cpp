@@ -111,6 +111,13 @@ ClockLine PlacedJournal::measured_clock() const {
     return line;
 }
 
+size_t PlacedJournal::first_block_for(uint32_t thread, Ticks time) const {
+    const std::vector<Block>& blocks = journal.threads.at(thread).blocks;
+    size_t first = 0;
+    while (first + 1 < blocks.size() && clock.to_trace(blocks[first + 1].header.time) < time) ++first;
+    return first;
+}
+
 bool PlacedJournal::is_whole() const {
     const auto has_holes = [](const auto& thread) { return thread.second.has_holes(); };
     return journal.identity().finished && journal.damage.empty() && journal.stopped.empty() &&

@@ -22,6 +22,8 @@ struct PlacedJournal {
     Ticks ticks_at(uint64_t date_ns) const;
     /// The line through the offsets that the process measured. With none, its clock is the trace's.
     ClockLine measured_clock() const;
+    /// The latest block of `thread` that a reader can start at and miss nothing from `time` on, on the trace's clock.
+    size_t first_block_for(uint32_t thread, Ticks time) const;
     /// Whether every record that was written is here, and the process finished.
     bool is_whole() const;
 

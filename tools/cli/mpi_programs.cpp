@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "output/error.hpp"
+#include "output/settings.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/installation.hpp"
 
@@ -37,7 +38,8 @@ std::string mpi_of_launcher() {
 
 std::optional<int> hand_over_to_mpi_program(int argc, char** argv) {
     const std::string_view command = argc > 1 ? argv[1] : "";
-    if (command != "demo" && command != "replay") return std::nullopt;
+    const bool recovers_together = command == "recover" && launcher_rank();
+    if (command != "demo" && command != "replay" && !recovers_together) return std::nullopt;
     const std::string mpi = mpi_of_launcher();
     const std::filesystem::path program = backend_folder() / mpi / command;
     execv(program.c_str(), argv);

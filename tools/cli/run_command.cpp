@@ -82,17 +82,20 @@ private:
 
     TraceFolder choose_folder(bool is_a_rank) const {
         TraceFolder folder(fs::absolute(settings_.output).lexically_normal());
+        // With scratch only collectors touch the folder, and some ranks may not reach it.
+        const bool may_be_cut_off = is_a_rank && !settings_.scratch.empty();
+        if (may_be_cut_off && launcher_rank()->rank != 0) return folder;
         if (!settings_.output.is_absolute()) {
             // The default. Ranks cannot choose alike here, and leave it to the tracer.
             if (!is_a_rank) folder = folder.first_free();
         } else if (is_a_rank ? folder.is_taken() && !folder.has_seats() : folder.is_taken() || has_journals(folder)) {
             throw Error("{} already holds a trace. Remove it, or name another folder with -o.", folder.path().string());
         }
-        require_writable(folder);
+        if (!may_be_cut_off) require_writable(folder);
         return folder;
     }
 
-    static bool has_journals(const TraceFolder& folder) { return !journal::Files::list(folder.journals()).empty(); }
+    static bool has_journals(const TraceFolder& folder) { return folder.scratch() || !folder.list_journals().empty(); }
 
     /// Deals with what the job has left.
     void settle(const TraceFolder& folder) const {
@@ -103,7 +106,9 @@ private:
         if (!has_journals(folder)) {
             throw Error(
                 "nothing was traced: no process called a shared MPI library that has a back end. A statically linked "
-                "program cannot be traced.");
+                "program cannot be traced.{}",
+                settings_.scratch.empty() ? ""
+                                          : " A job that died inside MPI_Init has left its journals in --scratch.");
         }
         folder.note_end_of_job();
         const Status status = status_once_ended(folder);
@@ -117,8 +122,7 @@ private:
 
     /// A launcher may return before the ranks that it has killed are gone.
     static Status status_once_ended(const TraceFolder& folder) {
-        for (int tries = 0; tries < 500 && journal::any_is_locked(journal::Files::list(folder.journals())); ++tries)
-            usleep(20'000);
+        for (int tries = 0; tries < 500 && journal::any_is_locked(folder.list_journals()); ++tries) usleep(20'000);
         return read_status(folder);
     }
 

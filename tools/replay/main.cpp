@@ -65,7 +65,8 @@ private:
     int replay(Team& team) {
         const auto began = std::chrono::steady_clock::now();
         check_options();
-        const Input input = open_input(team, paths_, static_cast<uint64_t>(tick_rate_.value_or(0)));
+        MpiTree tree(team);
+        const Input input = open_input(team, tree, paths_, static_cast<uint64_t>(tick_rate_.value_or(0)));
         const Definitions& definitions = input.definitions();
         if (const size_t ranks = definitions.processes.size(); team.any(ranks != team.size())) {
             throw Refusal{fmt::format("{} has {} ranks, but the job has {}; start it with mpiexec -n {}",

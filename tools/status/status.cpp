@@ -14,8 +14,6 @@ namespace {
 /// About a million calls, which take a tenth of a second to read.
 constexpr uint64_t tail_bytes = 8 << 20;
 
-std::filesystem::path saved_status(const TraceFolder& folder) { return folder.path() / "status.json"; }
-
 ThreadStatus describe(const JournalTrace& trace, const ThreadTail& tail) {
     const Definitions& definitions = trace.definitions();
     const journal::PlacedJournal* process = trace.process(tail.location.rank);
@@ -56,7 +54,8 @@ Status status_of_result(const std::filesystem::path& path) {
 
 Status read_status(const TraceFolder& folder) {
     if (folder.has_result() || !std::filesystem::is_directory(folder.journals())) {
-        const std::optional<File> saved = folder.has_result() ? File::open_to_read(saved_status(folder)) : std::nullopt;
+        const std::optional<File> saved =
+            folder.has_result() ? File::open_to_read(folder.saved_status()) : std::nullopt;
         std::string buffer;
         return saved ? status_from_json(saved->read(0, saved->size(), buffer), saved->path())
                      : status_of_result(folder.path());
@@ -84,7 +83,7 @@ std::string recover_with_status(const TraceFolder& from, const TraceFolder& to, 
                                 const Status& status) {
     return recover(from, to, reserve, [&](const std::filesystem::path& staging) {
         if (status.all_finished) return;
-        File file(saved_status(TraceFolder(staging)), O_WRONLY | O_CREAT | O_TRUNC);
+        File file(TraceFolder(staging).saved_status(), O_WRONLY | O_CREAT | O_TRUNC);
         file.append(status_json(status));
         file.close();
     });

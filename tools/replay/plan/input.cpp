@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "output/collect/pack_trace.hpp"
+#include "output/collect/scattering.hpp"
 #include "output/error.hpp"
 #include "output/labels.hpp"
 
@@ -61,12 +63,15 @@ mpiuse::Index index_together(Team& team, const mpiuse::Files& files) {
 
 }  // namespace
 
-Input open_input(Team& team, const std::vector<std::string>& paths, uint64_t ticks_per_second) {
+Input open_input(Team& team, commtrail::Team& tree, const std::vector<std::string>& paths, uint64_t ticks_per_second) {
+    std::unique_ptr<Trace> packs;
+    team.attempt(
+        [&] { packs = paths.size() == 1 ? pack::open_together(tree, TraceFolder::named_by(paths[0])) : nullptr; });
     std::vector<std::string> logs;
-    team.attempt([&] { logs = logs_in(paths); });
+    if (!packs) team.attempt([&] { logs = logs_in(paths); });
     if (!team.any(!logs.empty())) {
         if (ticks_per_second != 0) throw Refusal{"--tick-rate is for mpiuse logs; a trace has its own"};
-        return {open_recorded_trace(team, paths.front())};
+        return {packs ? std::move(packs) : open_recorded_trace(team, paths.front())};
     }
     if (team.any(logs.empty())) throw Refusal{fmt::format("not all ranks can see {}", paths.front())};
     const mpiuse::Files files = mpiuse::Files::on_disk(logs);
@@ -79,6 +84,10 @@ Input open_input(Team& team, const std::vector<std::string>& paths, uint64_t tic
 
 bool has_threads(const std::vector<std::string>& paths) {
     try {
+        // A rank that cannot see packs still gets its part from a collector.
+        if (!fs::exists(paths.front())) return true;
+        if (const auto folder = TraceFolder::named_by(paths.front()); fs::exists(folder.pack_index()))
+            return pack::has_threads(folder);
         if (!logs_in(paths).empty()) return false;
         const std::unique_ptr<Trace> trace = open_trace(paths.front());
         const auto& locations = trace->definitions().locations;

@@ -108,4 +108,18 @@ void MpiTeam::make_room() {
     arrived_.resize(total);
 }
 
+void MpiTree::send(int to, std::string_view message) {
+    check(COMMTRAIL_UNTRACED(MPI_Send)(message.data(), as_count(message.size()), MPI_BYTE, to, 0, MPI_COMM_WORLD));
+}
+
+std::string MpiTree::receive(int from) {
+    MPI_Status status;
+    int count = 0;
+    check(COMMTRAIL_UNTRACED(MPI_Probe)(from, 0, MPI_COMM_WORLD, &status));
+    check(COMMTRAIL_UNTRACED(MPI_Get_count)(&status, MPI_BYTE, &count));
+    std::string message(static_cast<size_t>(count), '\0');
+    check(COMMTRAIL_UNTRACED(MPI_Recv)(message.data(), count, MPI_BYTE, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+    return message;
+}
+
 }  // namespace commtrail::replay

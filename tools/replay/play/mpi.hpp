@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include "output/convert/team.hpp"
 #include "tools/replay/plan/team.hpp"
 
 namespace commtrail::replay {
@@ -45,6 +46,19 @@ private:
     std::vector<int> counts_;
     std::vector<int> offsets_;
     std::vector<std::byte> arrived_;
+};
+
+/// Messages between two ranks of `team`, for the time before the replay starts. No tracer sees them either.
+class MpiTree : public commtrail::Team {
+public:
+    explicit MpiTree(const replay::Team& team) : team_(team) {}
+    int rank() const override { return raw(team_.rank()); }
+    int size() const override { return static_cast<int>(team_.size()); }
+    void send(int to, std::string_view message) override;
+    std::string receive(int from) override;
+
+private:
+    const replay::Team& team_;
 };
 
 }  // namespace commtrail::replay

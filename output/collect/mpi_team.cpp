@@ -1,29 +1,29 @@
-#include "wrappers/mpi_team.hpp"
+#include "output/collect/mpi_team.hpp"
 
 #include <sched.h>
 #include <unistd.h>
 
-#include "wrappers/clock.hpp"
-
 namespace commtrail {
 namespace {
+
+using Clock = MpiTeam::Clock;
 
 /// A count is an int. A piece of this size says that another follows.
 constexpr size_t largest_piece = 1 << 30;
 
 /// MPI's own waiting spins, and would take a core from ranks that are converting. False at the deadline.
-bool wait_until(uint64_t deadline_ns, auto&& is_done) {
-    constexpr uint64_t patience_ns = 2'000'000;
-    for (const uint64_t start = clock::monotonic_ns(); !is_done();) {
-        const uint64_t now = clock::monotonic_ns();
-        if (now > deadline_ns) return false;
-        now - start < patience_ns ? sched_yield() : usleep(50);
+bool wait_until(Clock::time_point deadline, auto&& is_done) {
+    constexpr std::chrono::milliseconds patience{2};
+    for (const auto start = Clock::now(); !is_done();) {
+        const auto now = Clock::now();
+        if (now > deadline) return false;
+        now - start < patience ? sched_yield() : usleep(50);
     }
     return true;
 }
 
-bool wait_for(MPI_Request& request, uint64_t deadline_ns) {
-    return wait_until(deadline_ns, [&] {
+bool wait_for(MPI_Request& request, Clock::time_point deadline) {
+    return wait_until(deadline, [&] {
         int done = 0;
         PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
         return done != 0;
@@ -39,13 +39,13 @@ MpiTeam::MpiTeam(MPI_Comm comm) : comm_(comm) {
 
 MpiTeam::~MpiTeam() { PMPI_Comm_free(&comm_); }
 
-std::unique_ptr<MpiTeam> MpiTeam::of_world(uint64_t deadline_ns) {
+std::unique_ptr<MpiTeam> MpiTeam::of_world(Clock::time_point deadline) {
     static MPI_Comm comm = MPI_COMM_NULL;  // MPI may write it after a time-out.
     MPI_Request request = MPI_REQUEST_NULL;
     PMPI_Comm_idup(MPI_COMM_WORLD, &comm, &request);
-    if (!wait_for(request, deadline_ns)) return nullptr;
+    if (!wait_for(request, deadline)) return nullptr;
     auto team = std::make_unique<MpiTeam>(comm);
-    team->deadline_ns = deadline_ns;
+    team->deadline = deadline;
     return team;
 }
 
@@ -54,7 +54,7 @@ void MpiTeam::send(int to, std::string_view message) {
         piece = std::min(message.size(), largest_piece);
         MPI_Request request = MPI_REQUEST_NULL;
         PMPI_Isend(message.data(), static_cast<int>(piece), MPI_BYTE, to, 0, comm_, &request);
-        if (!wait_for(request, deadline_ns)) throw TimedOut();
+        if (!wait_for(request, deadline)) throw TimedOut();
     }
 }
 
@@ -67,7 +67,7 @@ std::string MpiTeam::receive(int from) {
             PMPI_Iprobe(from, 0, comm_, &found, &status);
             return found != 0;
         };
-        if (!wait_until(deadline_ns, has_arrived)) throw TimedOut();
+        if (!wait_until(deadline, has_arrived)) throw TimedOut();
         PMPI_Get_count(&status, MPI_BYTE, &piece);
         message.resize(message.size() + static_cast<size_t>(piece));
         PMPI_Recv(message.data() + message.size() - piece, piece, MPI_BYTE, from, 0, comm_, MPI_STATUS_IGNORE);

@@ -1,24 +1,27 @@
 // The ranks of the job, talking over a communicator of their own that no message of the program can match.
 #pragma once
 
-#include <cstdint>
+#include <mpi.h>
+
+#include <chrono>
 #include <memory>
 
 #include "output/convert/team.hpp"
-#include "wrappers/mpi.hpp"
 
 namespace commtrail {
 
 class MpiTeam : public Team {
 public:
+    using Clock = std::chrono::steady_clock;
+
     /// Takes `comm` over.
     explicit MpiTeam(MPI_Comm comm);
     ~MpiTeam() override;
     MpiTeam(const MpiTeam&) = delete;
     MpiTeam& operator=(const MpiTeam&) = delete;
 
-    /// A copy of MPI_COMM_WORLD. Null if some rank has not joined in by the deadline, on the monotonic clock.
-    static std::unique_ptr<MpiTeam> of_world(uint64_t deadline_ns);
+    /// A copy of MPI_COMM_WORLD. Null if some rank has not joined in by the deadline.
+    static std::unique_ptr<MpiTeam> of_world(Clock::time_point deadline);
 
     int rank() const override { return rank_; }
     int size() const override { return size_; }
@@ -31,7 +34,7 @@ public:
 
     /// Thrown by an exchange that goes on past the deadline.
     struct TimedOut {};
-    uint64_t deadline_ns = UINT64_MAX;
+    Clock::time_point deadline = Clock::time_point::max();
 
 private:
     MPI_Comm comm_;
