@@ -31,7 +31,14 @@ std::optional<int64_t> number_of(std::string_view word) {
 std::optional<std::pair<int64_t, std::string_view>> parse_row(std::string_view row) {
     const size_t first_gap = row.find_first_of(separators);
     if (first_gap == std::string_view::npos) return std::nullopt;
-    if (const auto tag = number_of(row.substr(0, first_gap))) return std::pair(*tag, trimmed(row.substr(first_gap)));
+    if (const auto tag = number_of(row.substr(0, first_gap))) {
+        std::string_view name = trimmed(row.substr(first_gap));
+        // Two numbers may be one, written as 1,200.
+        if (number_of(name.substr(0, name.find_first_of(separators)))) return std::pair(int64_t{-1}, name);
+        // A table may have further columns.
+        const char after = name.data()[-1] == '"' ? '"' : row[first_gap];
+        return std::pair(*tag, after == ' ' ? name : trimmed(name.substr(0, name.find(after))));
+    }
     const size_t last_gap = row.find_last_of(separators);
     if (const auto tag = number_of(row.substr(last_gap + 1))) return std::pair(*tag, trimmed(row.substr(0, last_gap)));
     return std::nullopt;

@@ -218,8 +218,13 @@ RC_GTEST_PROP(TagNames, AFileAsPeopleSaveItReadsLikeACleanOne, (bool name_first)
     RC_ASSERT(parse_tag_names(text, "tags") == names);
 }
 
+TEST(TagNames, FurtherColumnsAreLeftOut) {
+    const std::map<Tag, std::string> names{{Tag{1}, "a b"}, {Tag{2}, "c, d"}};
+    EXPECT_EQ(parse_tag_names("1,a b,checked\n2,\"c, d\",no", "tags"), names);
+}
+
 TEST(TagNames, AFaultNamesItsLine) {
-    for (const char* text : {"1 a\r\n\r\nnonsense", "1 a\n\n1 b", "1 a\n\n-4 b"}) {
+    for (const char* text : {"1 a\r\n\r\nnonsense", "1 a\n\n1 b", "1 a\n\n-4 b", "1 a\n\n\"1,200\",b"}) {
         try {
             parse_tag_names(text, "tags");
             ADD_FAILURE() << text;
