@@ -63,8 +63,9 @@ def times(work: Path) -> None:
 
 
 def memory(work: Path) -> None:
-    for form in ([], ["--pack"]):
-        collector, *senders = (mib for _, mib in finalize(work, 6, 700_000, ["--scratch", work / "scratch", *form]))
+    for form in (list[Word](), list[Word](["--pack"])):
+        options: list[Word] = ["--scratch", work / "scratch", *form]
+        collector, *senders = [mib for _, mib in finalize(work, 6, 700_000, options)]
         print(f"collector of 5 senders, {'packs' if form else 'archive'}: {collector - min(senders):+.1f} MiB")
 
 
