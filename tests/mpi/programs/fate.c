@@ -31,6 +31,7 @@ static void dies(void) {
     raise(strcmp(death, "segfault") == 0 ? SIGSEGV : SIGKILL);
 }
 
+/* NOLINTNEXTLINE(bugprone-signal-handler): unsafe, and what real programs do. */
 static void abort_job(int number) { MPI_Abort(WORLD, number); }
 
 /* A timer interrupts the tracer at any point, and its handler calls MPI. */
