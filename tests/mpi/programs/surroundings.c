@@ -126,11 +126,12 @@ int main(int argc, char** argv) {
     int level = 0;
     words = argv;
     if (getenv("GO_TO")) EXPECT(chdir(getenv("GO_TO")) == 0);
+    /* There is no MPI_T_finalize: MPICH 4 crashes if it comes before MPI_Init, and Open MPI 4 if it comes last. */
     MPI_Initialized(&flag);
     EXPECT(!flag && MPI_T_init_thread(MPI_THREAD_SINGLE, &level) == MPI_SUCCESS);
     if (strcmp(argv[1], "never-starts") == 0) return 0;
     play(argc, argv, scenarios, MPI_THREAD_SINGLE);
     MPI_Finalized(&flag);
-    EXPECT(flag && MPI_Get_version(&flag, &level) == MPI_SUCCESS && MPI_T_finalize() == MPI_SUCCESS);
+    EXPECT(flag && MPI_Get_version(&flag, &level) == MPI_SUCCESS);
     return getenv("STATUS") ? 3 : 0;
 }
