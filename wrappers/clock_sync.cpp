@@ -1,6 +1,7 @@
 #include "wrappers/clock_sync.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include "wrappers/clock.hpp"
 
@@ -8,7 +9,8 @@ namespace commtrail {
 namespace {
 
 constexpr int trips_to_check = 3;
-constexpr int trips_to_measure = 64;
+constexpr int trips_to_measure = 512;
+constexpr int trips_between_rests = 16;
 constexpr int ping_tag = 1;
 
 /// Spins, since a sleep on one leg of the trip would skew it, but gives way where ranks share a core.
@@ -58,6 +60,8 @@ ClockSync::Meeting ClockSync::meet_parent(const MpiTeam& team) {
     Meeting best;
     Ticks quickest{UINT64_MAX};
     for (int trip = 0; trip < (differs_from_parent_ ? trips_to_measure : trips_to_check); ++trip) {
+        // Two ranks on one core take slow and lopsided turns. Waking from a rest moves one of them to an idle core.
+        if (trip % trips_between_rests == trips_between_rests - 1) usleep(100);
         const Ticks sent = clock::now();
         send(1, team.parent(), team.comm());
         const Ticks theirs{receive_promptly(team.parent(), team.comm())};
