@@ -91,7 +91,6 @@ private:
         process_->clock = process_->measured_clock();
         const journal::Identity& identity = process_->journal.identity();
         process_->end = identity.finished ? identity.latest.ticks : process_->last_event();
-        if (team_.is_root()) resolve_sites(node_.keep());
     }
 
     /// A collector writes its own events in place. A sender writes them beside its journal first.
@@ -137,6 +136,7 @@ private:
     void publish() {
         const TraceFolder& folder = delivery_.folder;
         Definitions& definitions = node_.keep();
+        resolve_sites(definitions);  // Only now, so that its memory does not add to that of writing events.
         outcome_.complete(definitions, team_.size());
         calibrate(definitions.timeline, *process_);
         summary_ = outcome_.summary(definitions, delivery_.packs ? folder.pack_index() : folder.anchor());
