@@ -2,12 +2,10 @@
 from __future__ import annotations
 
 import statistics
-import sys
-import tempfile
 from pathlib import Path
 
-from jobs import BUILD, COMMTRAIL, Word, run
-from report import ROUNDS, measure
+from jobs import COMMTRAIL, Word
+from report import ROUNDS, measure, on_each_trace
 
 USUAL = ["pairs:2:1e5", "pairs:2:2e6", "collectives:16:2e6", "halo:64:2e6", "halo:4096:2e6"]
 
@@ -31,15 +29,5 @@ def compare(name: str, trace: Path, export: Path) -> None:
         print(f"  {title:20} {wall:7.3f} s {cpu:7.3f} s of CPU {peak:6.0f} MB", flush=True)
 
 
-def main() -> None:
-    for name in sys.argv[1:] or USUAL:
-        with tempfile.TemporaryDirectory() as scratch:
-            trace = Path(name)
-            if not trace.is_dir():
-                trace = Path(scratch, "trace")
-                run(BUILD / "make-trace", *name.split(":"), trace, timeout=900)
-            compare(name, trace, Path(scratch, "trace.json"))
-
-
 if __name__ == "__main__":
-    main()
+    on_each_trace(USUAL, compare, "trace.json")

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Sequence
+from typing import Callable, Sequence
 
 from jobs import BUILD, COMMTRAIL, Word, run
 
@@ -43,15 +43,15 @@ def compare(name: str, trace: Path, page: Path) -> None:
         print(f"  {title:14} {wall:7.3f} s {wall / medians[0][0]:5.2f} x {cpu:7.3f} s of CPU {peak:6.0f} MB")
 
 
-def main() -> None:
-    for name in sys.argv[1:] or USUAL:
+def on_each_trace(usual: list[str], work: Callable[[str, Path, Path], None], output: str) -> None:
+    for name in sys.argv[1:] or usual:
         with tempfile.TemporaryDirectory() as scratch:
             trace = Path(name)
             if not trace.is_dir():
                 trace = Path(scratch, "trace")
                 run(BUILD / "make-trace", *name.split(":"), trace, timeout=900)
-            compare(name, trace, Path(scratch, "page.html"))
+            work(name, trace, Path(scratch, output))
 
 
 if __name__ == "__main__":
-    main()
+    on_each_trace(USUAL, compare, "page.html")
