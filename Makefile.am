@@ -33,7 +33,9 @@ nodist_fortran_DATA =
 dist_doc_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = bootstrap build-aux docs setup.cfg tests/bench tests/fixtures tests/mpi
+# A folder that also holds object files cannot be named whole.
+EXTRA_DIST = bootstrap build-aux docs setup.cfg tests/fixtures tests/mpi \
+    $(srcdir)/tests/bench/*.py $(srcdir)/tests/bench/*.c $(srcdir)/tests/bench/*.F90
 # Targets that `make install`, `make uninstall` and `make bench` run too.
 INSTALL_HOOKS =
 UNINSTALL_HOOKS =
