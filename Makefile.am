@@ -74,7 +74,9 @@ include tools/cli/part.am
 include tools/analysis/part.am
 include tools/report/part.am
 include tools/status/part.am
-include tools/listing/part.am
+include tools/print/part.am
+include tools/export/part.am
+include tools/run/part.am
 include tools/check/part.am
 include tools/text/part.am
 include tools/recover/part.am

@@ -8,6 +8,9 @@
 
 namespace commtrail {
 
+/// The most ranks that a job may have.
+inline constexpr int32_t most_ranks = 1 << 22;
+
 /// A rank in a communicator. On an intercommunicator, a rank of the remote group.
 enum class Rank : int32_t { none = -1, any = -2, root_self = -3, root_this_group = -4 };
 /// A process of the trace. The ranks of spawned jobs follow those of the first job.

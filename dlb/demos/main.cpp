@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include "dlb/demos/demos.hpp"
-#include "output/launcher.hpp"
-#include "output/spelling.hpp"
+#include "output/base/launcher.hpp"
+#include "output/base/spelling.hpp"
 #include "tools/cli/command.hpp"
 
 namespace commtrail::demo {

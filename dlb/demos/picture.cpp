@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 
 namespace commtrail::demo {
 

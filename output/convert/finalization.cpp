@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "output/collect/collectors.hpp"
-#include "output/collect/pack_writer.hpp"
-#include "output/convert/merge_node.hpp"
-#include "output/symbols.hpp"
+#include "output/merge/merge_node.hpp"
+#include "output/merge/symbols.hpp"
+#include "output/pack/pack_writer.hpp"
+#include "output/team/collectors.hpp"
 
 namespace commtrail {
 namespace fs = std::filesystem;
@@ -23,26 +23,26 @@ public:
           identity_(identity),
           delivery_(delivery),
           staging_(delivery.folder.staging()),
-          verdict_(team, raw(identity.rank)) {}
+          team_error_(team, raw(identity.rank)) {}
 
     Finalization run() {
-        verdict_.attempt([&] { open(); });
+        team_error_.attempt([&] { open(); });
         merge_upwards();
-        if (team_.is_root()) verdict_.attempt([&] { prepare_staging(); });
-        if (verdict_.agree()) {
+        if (team_.is_root()) team_error_.attempt([&] { prepare_staging(); });
+        if (team_error_.agree()) {
             hand_ids_down();
-            const Post post = find_collector();
-            verdict_.attempt([&] { place(); });
-            delivery_.packs ? deliver_part(post) : deliver_events(post);
+            const CollectorAssignment assignment = find_collector();
+            team_error_.attempt([&] { place(); });
+            delivery_.packs ? deliver_part(assignment) : deliver_events(assignment);
             gather_outcomes();
-            if (verdict_.agree() && team_.is_root()) verdict_.attempt([&] { publish(); });
-            if (verdict_.agree()) return clean_up();
+            if (team_error_.agree() && team_.is_root()) team_error_.attempt([&] { publish(); });
+            if (team_error_.agree()) return clean_up();
         }
         std::error_code ignored;
         fs::remove_all(own_.workplace(), ignored);
         if (!team_.is_root()) return {};
         fs::remove_all(staging_.path(), ignored);
-        return {false, fmt::format("commtrail: the archive was not written: {}\ncommtrail: {}\n", verdict_.error(),
+        return {false, fmt::format("commtrail: the archive was not written: {}\ncommtrail: {}\n", team_error_.error(),
                                    advice_after_failure(delivery_.folder))};
     }
 
@@ -59,7 +59,7 @@ private:
     }
 
     void merge_upwards() {
-        team_.gather([&](std::string offer) { verdict_.attempt([&] { node_.absorb(std::move(offer)); }); },
+        team_.gather([&](std::string offer) { team_error_.attempt([&] { node_.absorb(std::move(offer)); }); },
                      [&] { return node_.offer(); });
     }
 
@@ -80,7 +80,7 @@ private:
         for (size_t i = children.size(); i-- > 0;) team_.send(children[i], node_.answer(i));
     }
 
-    Post find_collector() {
+    CollectorAssignment find_collector() {
         if (!delivery_.collectors) return {team_.rank()};
         return choose_collectors(team_, node_of(own_.folder()), *delivery_.collectors,
                                  [&] { return delivery_.folder.is_open_to(identity_.run); });
@@ -94,33 +94,33 @@ private:
     }
 
     /// A collector writes its own events in place. A sender writes them beside its journal first.
-    void deliver_events(const Post& post) {
-        const bool collects = post.collector == team_.rank();
-        std::vector<Parcel> files;
-        std::optional<FolderDepot> depot;
-        verdict_.attempt([&] {
+    void deliver_events(const CollectorAssignment& assignment) {
+        const bool collects = assignment.collector == team_.rank();
+        std::vector<Blob> files;
+        std::optional<FolderSink> sink;
+        team_error_.attempt([&] {
             const TraceFolder target = collects ? staging_ : TraceFolder(own_.workplace());
             if (!collects) fs::create_directories(target.streams());
             if (!writer_) writer_.emplace(target.path(), otf2::Writer::Part::helper, numbering_, delivery_.reserve);
             outcome_ = Outcome::write_events_in_parallel(*process_, *writer_);
             if (!team_.is_root()) writer_->close();
-            if (!post.senders.empty()) depot.emplace(staging_.streams(), delivery_.reserve);
+            if (!assignment.senders.empty()) sink.emplace(staging_.streams(), delivery_.reserve);
             if (collects) return;
-            for (const auto& entry : fs::directory_iterator(target.streams())) files.push_back(Parcel::of_file(entry));
+            for (const auto& entry : fs::directory_iterator(target.streams())) files.push_back(Blob::of_file(entry));
         });
-        deliver(team_, post, files, depot ? &*depot : nullptr, verdict_);
+        deliver(team_, assignment, files, sink ? &*sink : nullptr, team_error_);
     }
 
-    void deliver_part(const Post& post) {
-        Parcel part;
+    void deliver_part(const CollectorAssignment& assignment) {
+        Blob part;
         std::optional<pack::PackFile> file;
-        verdict_.attempt([&] {
+        team_error_.attempt([&] {
             std::tie(part, outcome_) =
-                pack::make_part(identity_.run, *process_, HoldingDepot(own_.folder(), delivery_.reserve));
-            if (post.collector == team_.rank()) file.emplace(staging_, raw(identity_.rank), delivery_.reserve);
+                pack::make_part(identity_.run, *process_, HoldingSink(own_.folder(), delivery_.reserve));
+            if (assignment.collector == team_.rank()) file.emplace(staging_, raw(identity_.rank), delivery_.reserve);
         });
-        deliver(team_, post, {&part, 1}, file ? &*file : nullptr, verdict_);
-        if (file) verdict_.attempt([&] { places_ = file->close(); });
+        deliver(team_, assignment, {&part, 1}, file ? &*file : nullptr, team_error_);
+        if (file) team_error_.attempt([&] { places_ = file->close(); });
     }
 
     void gather_outcomes() {
@@ -128,7 +128,7 @@ private:
             [&](const std::string& offer) {
                 journal::Cursor cursor(offer);
                 outcome_.add(cursor.take<Outcome>());
-                places_.merge(cursor.take<pack::Places>());
+                places_.merge(cursor.take<pack::PartExtents>());
             },
             [&] { return journal::encoded(outcome_, places_); });
     }
@@ -163,13 +163,13 @@ private:
     const journal::Identity& identity_;
     const Delivery& delivery_;
     const TraceFolder staging_;
-    Verdict verdict_;
+    TeamError team_error_;
     std::optional<journal::PlacedJournal> process_;
     MergeNode node_;
     otf2::Numbering numbering_;
     std::optional<otf2::Writer> writer_;
     Outcome outcome_;
-    pack::Places places_;
+    pack::PartExtents places_;
     std::string summary_;
 };
 

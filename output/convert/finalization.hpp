@@ -3,10 +3,10 @@
 
 #include <optional>
 
-#include "output/convert/team.hpp"
-#include "output/folder.hpp"
+#include "output/folder/folder.hpp"
 #include "output/journal/files.hpp"
 #include "output/journal/local_definitions.hpp"
+#include "output/team/team.hpp"
 
 namespace commtrail {
 

@@ -4,11 +4,11 @@
 
 #include <mutex>
 
-#include "output/collect/gathering.hpp"
-#include "output/collect/pack_writer.hpp"
-#include "output/error.hpp"
-#include "output/labels.hpp"
-#include "output/parallel.hpp"
+#include "output/base/error.hpp"
+#include "output/base/labels.hpp"
+#include "output/base/parallel.hpp"
+#include "output/convert/gathering.hpp"
+#include "output/pack/pack_writer.hpp"
 
 namespace commtrail {
 namespace fs = std::filesystem;

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "output/convert/journal_trace.hpp"
-#include "output/convert/outcome.hpp"
+#include "output/merge/journal_trace.hpp"
+#include "output/merge/outcome.hpp"
 
 namespace commtrail {
 

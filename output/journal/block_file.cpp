@@ -1,8 +1,8 @@
 #include "output/journal/block_file.hpp"
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
+#include "output/base/labels.hpp"
 #include "output/journal/writer.hpp"
-#include "output/labels.hpp"
 
 namespace commtrail::journal {
 namespace {
@@ -25,7 +25,7 @@ private:
 };
 
 bool is_plausible(const BlockHeader& header) {
-    return header.magic == BlockHeader::expected_magic && header.version == format_version &&
+    return header.magic == BlockHeader::expected_magic && header.version != 0 && header.version <= format_version &&
            header.size <= BlockHeader::largest;
 }
 

@@ -18,7 +18,7 @@ bool will_fail(const ThreadJournal& thread, size_t next_block, Cursor cursor, si
         }
         const uint64_t code = cursor.varint();
         for (size_t fields = field_count(code); fields > 0; --fields) cursor.varint();
-        if (code >= first_point_code) ++nested;
+        if (code >= first_call_site_code) ++nested;
         if (code == code_of<record::Failed> && nested == 0) return true;
         if ((code == code_of<record::Leave> || code == code_of<record::LeaveNow>)&&nested-- == 0) return false;
     }
@@ -36,11 +36,11 @@ Decoder::Decoder(const PlacedJournal& process, uint32_t thread, Purpose purpose,
       next_block_(first_block),
       now_(process.begin()),
       careful_(first_block != 0 || !process.is_whole()),
-      points_(process.calls.size()) {
+      call_sites_(process.calls.size()) {
     for (const PlacedJournal::Call& call : process.calls) callees_.push_back({call});
     top_->callee = &callees_.emplace_back();
-    for (const Notice& notice : process.journal.board) {
-        if (notice.active) pending_.insert(notice.request);
+    for (const OpenHandle& entry : process.journal.open_handles) {
+        if (entry.active) pending_.insert(entry.request);
     }
 }
 
@@ -92,12 +92,12 @@ template <typename Body>
     if (first != next_ && will_fail(thread_, next_block_, cursor_, nested)) next_ = first;
 }
 
-[[gnu::always_inline]] inline void Decoder::enter(PointId point, uint64_t polls, Ticks busy) {
+[[gnu::always_inline]] inline void Decoder::enter(CallSiteId call_site, uint64_t polls, Ticks busy) {
     if (announced_ != nullptr) [[unlikely]]
         settle_announcements(polls == 0 ? 1 : 0);
     if (top_ == &frames_.back()) [[unlikely]]
         deepen();
-    Callee& callee = callees_[std::min<size_t>(raw(point), points_)];
+    Callee& callee = callees_[std::min<size_t>(raw(call_site), call_sites_)];
     const bool is_in_mpi = top_->callee->is_mpi;
     Frame& frame = *++top_;
     frame.callee = &callee;
@@ -158,7 +158,7 @@ void Decoder::apply(const record::Failed&) {
 
 void Decoder::apply(const record::Polls& polls) {
     advance(polls.elapsed);
-    enter(polls.point, polls.polls, polls.busy);
+    enter(polls.call_site, polls.polls, polls.busy);
     advance(polls.span);
     leave(false, polls.busy);
 }
@@ -186,7 +186,7 @@ template <typename Body>
         if (careful_ && !start(body.request)) return;
     } else if constexpr (is_one_of<Body, event::SendComplete, event::RequestCancelled, event::CollectiveEnd>) {
         if (careful_ && !complete(body.request)) return;
-    } else if constexpr (is_one_of<Body, event::Share, event::RmaCollectiveEnd, event::Value>) {
+    } else if constexpr (is_one_of<Body, event::BlockSizes, event::RmaCollectiveEnd, event::Value>) {
         if (!is_in_call()) return;
     }
     emit(event);
@@ -215,10 +215,10 @@ void Decoder::decode_records() {
     case code: take<Record>(cursor); break;
             COMMTRAIL_RECORDS(COMMTRAIL_TAKE_RECORD)
             default:
-                if (code < first_point_code) throw Malformed();
+                if (code < first_call_site_code) throw Malformed();
                 advance({cursor.varint()});
                 cursor_ = cursor;
-                enter(static_cast<PointId>(code - first_point_code));
+                enter(static_cast<CallSiteId>(code - first_call_site_code));
         }
     }
 }
@@ -261,10 +261,10 @@ void Decoder::show_awaited(const Frame& frame) {
     }
     if (!frame.callee->is_mpi || thread_.awaited.empty()) return;
     const tsl::robin_set<uint64_t> handles(thread_.awaited.begin(), thread_.awaited.end());
-    for (const Notice& notice : process_.journal.board) {
-        if (!notice.active || notice.request == RequestId::none || !handles.contains(notice.handle)) continue;
-        emit(event::Awaited{Kind::request, notice.operation, false, false, process_.ids(notice.comm), notice.peer,
-                            notice.tag, notice.request});
+    for (const OpenHandle& entry : process_.journal.open_handles) {
+        if (!entry.active || entry.request == RequestId::none || !handles.contains(entry.handle)) continue;
+        emit(event::Awaited{Kind::request, entry.operation, false, false, process_.ids(entry.comm), entry.peer,
+                            entry.tag, entry.request});
     }
 }
 
@@ -272,7 +272,7 @@ void Decoder::finish() {
     finished_ = true;
     Ticks time = clock_;
     for_each_polled_call(thread_.tallies, time, [&](const record::Polls& polls) { apply(polls); });
-    if (thread_.polling != PointId::none) {
+    if (thread_.polling != CallSiteId::none) {
         now_ = std::max(now_, thread_.polling_since);
         enter(thread_.polling);
     }

@@ -5,7 +5,7 @@
 
 #include "output/journal/placed_journal.hpp"
 #include "output/journal/records.hpp"
-#include "output/trace.hpp"
+#include "output/stream/trace.hpp"
 
 namespace commtrail::journal {
 
@@ -75,7 +75,7 @@ private:
     void apply(const record::Polls& polls);
     bool start(RequestId request);
     bool complete(RequestId request);
-    void enter(PointId point, uint64_t polls = 0, Ticks busy = {});
+    void enter(CallSiteId call_site, uint64_t polls = 0, Ticks busy = {});
     void leave(bool unfinished, std::optional<Ticks> busy = {});
     void settle_announcements(size_t nested);
     void grow_batch();
@@ -108,8 +108,8 @@ private:
     bool careful_;  ///< Records may be missing, so each completion is checked against its start.
     tsl::robin_set<RequestId> active_;
     tsl::robin_set<RequestId> pending_;
-    std::vector<Callee> callees_;  ///< By point. The last stands for a point whose definition is lost.
-    size_t points_;
+    std::vector<Callee> callees_;  ///< By call_site. The last stands for a call_site whose definition is lost.
+    size_t call_sites_;
     bool begun_ = false;
     bool finished_ = false;
     bool met_damage_ = false;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "output/file.hpp"
-#include "output/whole_number.hpp"
+#include "output/base/file.hpp"
+#include "output/base/whole_number.hpp"
 
 namespace commtrail::journal {
 namespace fs = std::filesystem;

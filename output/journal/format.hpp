@@ -6,19 +6,16 @@
 #include <bit>
 #include <cstddef>
 
-#include "output/clock.hpp"
-#include "output/events.hpp"
+#include "output/base/clock.hpp"
+#include "output/model/events.hpp"
 
 namespace commtrail::journal {
 
 static_assert(std::endian::native == std::endian::little);
 
-inline constexpr uint32_t format_version = 1;
-/// The most ranks that a job may have.
-inline constexpr int32_t most_ranks = 1 << 22;
-
+inline constexpr uint32_t format_version = 2;
 /// A function, called from one site. An Enter record holds only this.
-enum class PointId : uint32_t { none = UINT32_MAX };
+enum class CallSiteId : uint32_t { none = UINT32_MAX };
 
 /// Stores into mapped memory so that a reader which sees `value` also sees all that was stored before.
 template <typename Value>
@@ -66,9 +63,9 @@ struct PollSubject {
     uint64_t tag = various;
 };
 
-/// The fruitless polls from one point in the current run of polls.
+/// The fruitless polls from one call_site in the current run of polls.
 struct PollTally {
-    PointId point = PointId::none;
+    CallSiteId call_site = CallSiteId::none;
     uint64_t polls = 0;
     Ticks first{};
     Ticks last{};
@@ -79,7 +76,7 @@ struct PollTally {
 /// A stream's state and its current block, whose records fill the rest of the section.
 struct StreamSection {
     SectionKind kind = SectionKind::stream;
-    PointId polling = PointId::none;  ///< A poll in progress. It gets an Enter record only if it bears fruit.
+    CallSiteId polling = CallSiteId::none;  ///< A poll in progress. It gets an Enter record only if it bears fruit.
     Ticks polling_since{};
     uint64_t tallies_at = 0;  ///< `position()` when the run of polls began. Once that moves, the records have them.
     uint32_t tally_count = 0;
@@ -94,7 +91,7 @@ static_assert(sizeof(StreamSection) == 8816 && offsetof(StreamSection, block) + 
 inline constexpr size_t block_capacity = section_size - sizeof(StreamSection);
 
 /// The public part of a slot on the board, which shows a process's requests and communicators as they are now.
-struct Notice {
+struct OpenHandle {
     enum class Kind : uint8_t { unused, comm, send, receive, send_and_receive, collective, rma, io, opaque };
 
     Kind kind = Kind::unused;
@@ -109,11 +106,11 @@ struct Notice {
     /// For a communicator, the collectives that this process has begun on it. For a collective, its number there.
     uint64_t collectives = 0;
 };
-static_assert(sizeof(Notice) == 40);
+static_assert(sizeof(OpenHandle) == 40);
 inline constexpr size_t slot_size = 128;
 
 /// Takes the place of the first slot.
-struct BoardSection {
+struct HandleSection {
     SectionKind kind = SectionKind::board;
     uint32_t slots = 1;  ///< In use or used before, this one included.
 };

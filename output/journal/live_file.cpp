@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "output/error.hpp"
-#include "output/gaps.hpp"
+#include "output/base/error.hpp"
 #include "output/journal/block_file.hpp"
+#include "output/model/gaps.hpp"
 
 namespace commtrail::journal {
 namespace {
@@ -63,18 +63,18 @@ std::optional<ThreadJournal> read_stream(const File& file, uint64_t offset, bool
     return thread;
 }
 
-void read_board(const File& file, uint64_t offset, std::vector<Notice>& board) {
-    BoardSection section;
+void read_open_handles(const File& file, uint64_t offset, std::vector<OpenHandle>& open_handles) {
+    HandleSection section;
     file.read(offset, section);
     std::string buffer;
     const std::string_view slots = file.read(offset, std::min(section.slots * slot_size, section_size), buffer);
     for (size_t at = slot_size; at + slot_size <= slots.size(); at += slot_size) {
-        Notice notice;
-        std::memcpy(&notice, &slots[at], sizeof notice);
-        const bool active = slots[at + offsetof(Notice, active)] != 0;
-        std::memcpy(&notice.active, &active, sizeof active);
-        const bool is_known = notice.kind <= Notice::Kind::opaque && notice.operation <= Operation::destroy_handle;
-        if (is_known && notice.kind != Notice::Kind::unused) board.push_back(notice);
+        OpenHandle entry;
+        std::memcpy(&entry, &slots[at], sizeof entry);
+        const bool active = slots[at + offsetof(OpenHandle, active)] != 0;
+        std::memcpy(&entry.active, &active, sizeof active);
+        const bool is_known = entry.kind <= OpenHandle::Kind::opaque && entry.operation <= Operation::destroy_handle;
+        if (is_known && entry.kind != OpenHandle::Kind::unused) open_handles.push_back(entry);
     }
 }
 
@@ -103,7 +103,7 @@ LiveFile read_live_file(const std::filesystem::path& path, std::vector<std::stri
         SectionKind kind{};
         file->read(index * section_size, kind);
         if (kind == SectionKind::board) {
-            read_board(*file, index * section_size, live.board);
+            read_open_handles(*file, index * section_size, live.open_handles);
         } else if (kind != SectionKind::unused) {
             std::optional<ThreadJournal> stream = read_stream(*file, index * section_size, running);
             if (!stream) {

@@ -10,7 +10,7 @@ struct LiveFile {
     std::string stopped;
     std::map<uint32_t, ThreadJournal> threads;  ///< Each with exactly one block.
     std::optional<Block> definitions;
-    std::vector<Notice> board;
+    std::vector<OpenHandle> open_handles;
 };
 
 LiveFile read_live_file(const std::filesystem::path& path, std::vector<std::string>& damage);

@@ -97,7 +97,7 @@ void read_definitions(std::string_view bytes, size_t most_rows, LocalDefinitions
             case Defines::region: read_row(cursor, most_rows, into.regions); break;
             case Defines::module: read_row(cursor, most_rows, into.modules); break;
             case Defines::site: read_row(cursor, most_rows, into.sites); break;
-            case Defines::point: read_row(cursor, most_rows, into.points); break;
+            case Defines::call_site: read_row(cursor, most_rows, into.call_sites); break;
             case Defines::group: read_row(cursor, most_rows, into.groups); break;
             case Defines::comm: read_row(cursor, most_rows, into.comms); break;
             case Defines::window: read_row(cursor, most_rows, into.windows); break;
@@ -122,11 +122,11 @@ void drop_dangling_references(LocalDefinitions& definitions) {
         if (raw(site.caller) >= index++) site.caller = SiteId::none;
     }
     all.has_call_paths = all.identity.has_call_paths;
-    for (Point& point : all.points) {
-        require(all.regions, point.region);
-        require(all.sites, point.site);
-        if (all.has_call_paths && point.region != RegionId::none)
-            all.vocabulary.calls.emplace(point.region, point.site);
+    for (CallSite& call_site : all.call_sites) {
+        require(all.regions, call_site.region);
+        require(all.sites, call_site.site);
+        if (all.has_call_paths && call_site.region != RegionId::none)
+            all.vocabulary.calls.emplace(call_site.region, call_site.site);
     }
     Process& process = all.identity.process;
     require(all.names, process.host);

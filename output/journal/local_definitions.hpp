@@ -2,14 +2,14 @@
 #pragma once
 
 #include "commset/id_map.hpp"
-#include "output/clock_line.hpp"
-#include "output/definitions.hpp"
-#include "output/journal/codec.hpp"
+#include "output/base/clock_correction.hpp"
+#include "output/base/codec.hpp"
 #include "output/journal/format.hpp"
+#include "output/model/definitions.hpp"
 
 namespace commtrail::journal {
 
-struct Point {
+struct CallSite {
     RegionId region = RegionId::none;
     SiteId site = SiteId::none;
 };
@@ -35,10 +35,9 @@ struct Identity {
 
 struct LocalDefinitions : Definitions {
     Identity identity;
-    Table<PointId, Point> points;
+    Table<CallSiteId, CallSite> call_sites;
 };
 
-COMMTRAIL_FIELDS(Uuid, r.high, r.low)
 COMMTRAIL_FIELDS(Group::Run, r.first, r.stride, r.end)
 COMMTRAIL_FIELDS(Communicator, r.uuid, r.group, r.other, r.parent, r.name, r.creator, r.site)
 COMMTRAIL_FIELDS(CartesianTopology, r.sizes, r.periodic)
@@ -48,7 +47,7 @@ COMMTRAIL_FIELDS(Region, r.name, r.role)
 COMMTRAIL_FIELDS(Module, r.path, r.build_id)
 COMMTRAIL_FIELDS(Site, r.module, r.offset, r.caller, r.function, r.file, r.line)
 COMMTRAIL_FIELDS(Process, r.host, r.program, r.arguments, r.pid)
-COMMTRAIL_FIELDS(Point, r.region, r.site)
+COMMTRAIL_FIELDS(CallSite, r.region, r.site)
 COMMTRAIL_FIELDS(ClockSample, r.ticks, r.monotonic_ns, r.date_ns)
 COMMTRAIL_FIELDS(ClockOffset, r.local, r.offset)
 COMMTRAIL_FIELDS(Identity, r.run, r.job, r.rank, r.size, r.process, r.clock, r.counts_nanoseconds, r.first, r.latest,
@@ -73,7 +72,7 @@ enum class Defines : uint8_t {
     region,
     module,
     site,
-    point,
+    call_site,
     group,
     comm,
     window,

@@ -47,9 +47,9 @@ PlacedJournal::PlacedJournal(ProcessJournal opened, WorldRank rank) : journal(st
 void PlacedJournal::place(IdMap map) {
     ids = std::move(map);
     LocalDefinitions& local = journal.definitions;
-    for (const Point& point : local.points) {
-        const bool is_mpi = point.region != RegionId::none && local.regions[point.region].is_mpi();
-        calls.add({ids(point.region), ids(point.site), is_mpi});
+    for (const CallSite& call_site : local.call_sites) {
+        const bool is_mpi = call_site.region != RegionId::none && local.regions[call_site.region].is_mpi();
+        calls.add({ids(call_site.region), ids(call_site.site), is_mpi});
     }
     if (local.identity.budget != 0) fit_archive_to_budget(*this);
 }
@@ -99,10 +99,10 @@ Ticks PlacedJournal::ticks_at(uint64_t date_ns) const {
     return first.ticks + Ticks{static_cast<uint64_t>(std::llround(since(date_ns) * rate))};
 }
 
-ClockLine PlacedJournal::measured_clock() const {
+ClockCorrection PlacedJournal::measured_clock() const {
     const std::vector<ClockOffset>& offsets = journal.identity().offsets;
     if (offsets.empty()) return {};
-    ClockLine line{offsets.front(), offsets.back()};
+    ClockCorrection line{offsets.front(), offsets.back()};
     line.end.local = std::max(line.end.local, line.start.local + Ticks{1});
     return line;
 }

@@ -21,7 +21,7 @@ struct PlacedJournal {
     /// What the process's clock read at this system date.
     Ticks ticks_at(uint64_t date_ns) const;
     /// The line through the offsets that the process measured. With none, its clock is the trace's.
-    ClockLine measured_clock() const;
+    ClockCorrection measured_clock() const;
     /// The latest block of `thread` that a reader can start at and miss nothing from `time` on, on the trace's clock.
     size_t first_block_for(uint32_t thread, Ticks time) const;
     /// Whether every record that was written is here, and the process finished.
@@ -36,10 +36,10 @@ struct PlacedJournal {
     ProcessJournal journal;
     WorldRank rank;
     IdMap ids;
-    Table<PointId, Call> calls;
+    Table<CallSiteId, Call> calls;
     Table<CommId, int32_t> peer_counts;  ///< How many ranks an event on each communicator can name.
     Table<WindowId, int32_t> target_counts;
-    ClockLine clock;
+    ClockCorrection clock;
     Ticks end{};  ///< Where unfinished calls are closed, on the process's own clock.
 };
 

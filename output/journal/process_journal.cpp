@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "output/error.hpp"
-#include "output/gaps.hpp"
-#include "output/host.hpp"
+#include "output/base/error.hpp"
+#include "output/base/host.hpp"
+#include "output/base/labels.hpp"
 #include "output/journal/block_file.hpp"
 #include "output/journal/live_file.hpp"
-#include "output/labels.hpp"
+#include "output/model/gaps.hpp"
 
 namespace commtrail::journal {
 namespace {
@@ -115,7 +115,7 @@ ProcessJournal ProcessJournal::open(const Files& files, const Options& options) 
     load_definitions(files, live, journal);
     journal.running = live.locked ? *live.locked : seems_to_run(journal);
     load_threads(files, live, options.tail_bytes, journal);
-    journal.board = std::move(live.board);
+    journal.open_handles = std::move(live.open_handles);
     journal.stopped = std::move(live.stopped);
     if (options.tail_bytes != 0 || journal.identity().budget != 0) return journal;
     for (const auto& [index, thread] : journal.threads) {

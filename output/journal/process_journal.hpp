@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "output/file.hpp"
+#include "output/base/file.hpp"
 #include "output/journal/files.hpp"
 #include "output/journal/local_definitions.hpp"
 
@@ -32,7 +32,7 @@ struct ThreadJournal {
     bool is_alive = false;      ///< The thread had not ended.
     // What follows the last block: a run of polls, a poll in progress, and the handles of a Wait in progress.
     std::vector<PollTally> tallies;
-    PointId polling = PointId::none;
+    CallSiteId polling = CallSiteId::none;
     Ticks polling_since{};
     std::vector<uint64_t> awaited;
     bool awaits_more = false;  ///< `awaited` is only the start of the list.
@@ -57,7 +57,7 @@ struct ProcessJournal {
     std::string name;
     LocalDefinitions definitions;
     std::map<uint32_t, ThreadJournal> threads;
-    std::vector<Notice> board;
+    std::vector<OpenHandle> open_handles;
     bool running = false;
     std::string stopped;              ///< Why recording stopped early, or empty.
     std::vector<std::string> damage;  ///< What was lost, a sentence each.

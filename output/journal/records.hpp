@@ -1,7 +1,7 @@
 // The records in a thread's blocks: a code, then the fields as varints.
 #pragma once
 
-#include "output/journal/codec.hpp"
+#include "output/base/codec.hpp"
 #include "output/journal/format.hpp"
 
 namespace commtrail::journal {
@@ -30,7 +30,7 @@ struct Expect {
 struct Collective : event::CollectiveEnd {};
 /// A tally of fruitless polls, as one call.
 struct Polls {
-    PointId point = PointId::none;
+    CallSiteId call_site = CallSiteId::none;
     Ticks elapsed{};
     Ticks span{};
     uint64_t polls = 0;
@@ -39,8 +39,8 @@ struct Polls {
 
 }  // namespace record
 
-/// Codes from this one on are an Enter: the code less this is the point, and the elapsed ticks follow.
-inline constexpr uint64_t first_point_code = 48;
+/// Codes from this one on are an Enter: the code less this is the call_site, and the elapsed ticks follow.
+inline constexpr uint64_t first_call_site_code = 48;
 
 // clang-format off
 #define COMMTRAIL_RECORDS(X)                                                                                           \
@@ -50,7 +50,7 @@ inline constexpr uint64_t first_point_code = 48;
     X(4, record::Failed)                                                                                               \
     X(5, record::Expect, r.comm, r.from, r.tag)                                                                        \
     X(6, record::Collective, r.operation, r.neighbourhood, r.in_place, r.comm, r.root, r.sent, r.received)             \
-    X(7, record::Polls, r.point, r.elapsed, r.span, r.polls, r.busy)                                                   \
+    X(7, record::Polls, r.call_site, r.elapsed, r.span, r.polls, r.busy)                                                   \
     X(8, event::Send, r.comm, r.to, r.tag, r.mode, r.bytes, r.request)                                                 \
     X(9, event::SendComplete, r.request)                                                                               \
     X(10, event::ReceivePost, r.request, r.comm, r.from, r.tag)                                                        \
@@ -60,7 +60,7 @@ inline constexpr uint64_t first_point_code = 48;
     X(14, event::CollectiveBegin, r.request)                                                                           \
     X(15, event::CollectiveEnd, r.operation, r.neighbourhood, r.in_place, r.comm, r.root, r.sent, r.received,          \
       r.request)                                                                                                       \
-    X(16, event::Share, r.direction, r.first, r.ranks, r.bytes)                                                        \
+    X(16, event::BlockSizes, r.direction, r.first, r.ranks, r.bytes)                                                        \
     X(17, event::CommCreate, r.comm)                                                                                   \
     X(18, event::CommDestroy, r.comm)                                                                                  \
     X(19, event::WindowCreate, r.window, r.bytes)                                                                      \
@@ -98,7 +98,7 @@ inline size_t field_count(uint64_t code) {
 #define COMMTRAIL_COUNT_FIELDS(number, Record, ...) \
     if (code == (number)) return numbers_in<Record>;
     COMMTRAIL_RECORDS(COMMTRAIL_COUNT_FIELDS)
-    if (code < first_point_code) throw Malformed();
+    if (code < first_call_site_code) throw Malformed();
     return 1;
 }
 

@@ -15,7 +15,7 @@ Stream::Stream() { forget_from_now_on(); }
 
 Stream::Stream(Writer& writer, StreamSection& section, uint32_t thread)
     : section_(&section), writer_(&writer), block_size_(writer.block_size()) {
-    section.polling = PointId::none;
+    section.polling = CallSiteId::none;
     section.tally_count = section.awaited_count = 0;
     publish(section.block.size, 0);
     section.block = {.stream = thread, .last_request = RequestId{uint64_t{thread} << request_thread_shift}};
@@ -61,8 +61,8 @@ void Stream::settle_polls() {
         for_each_polled_call(std::span(section_->tallies).first(section_->tally_count), time_,
                              [&](const record::Polls& polls) { at = put_record(at, polls); });
     }
-    if (section_->polling != PointId::none) at = put_enter(at, section_->polling, section_->polling_since);
-    publish(section_->polling, PointId::none);
+    if (section_->polling != CallSiteId::none) at = put_enter(at, section_->polling, section_->polling_since);
+    publish(section_->polling, CallSiteId::none);
     commit(at);
     publish(section_->tally_count, 0);
     tally_ = nullptr;
@@ -81,14 +81,14 @@ bool Stream::select_tally(const PollSubject& subject) {
     const size_t next = tally_ == nullptr ? 0 : static_cast<size_t>(tally_ - live.tallies.data()) + 1;
     for (size_t i = 0; i < live.tally_count; ++i) {
         PollTally& tally = live.tallies[next + i < live.tally_count ? next + i : next + i - live.tally_count];
-        if (tally.point != live.polling) continue;
+        if (tally.call_site != live.polling) continue;
         tally_ = &tally;
         return true;
     }
     if (live.tally_count == live.tallies.size()) return false;
     if (live.tally_count == 0) live.tallies_at = live.position();
     tally_ = &live.tallies[live.tally_count];
-    *tally_ = {.point = live.polling, .first = live.polling_since, .last = live.polling_since, .subject = subject};
+    *tally_ = {.call_site = live.polling, .first = live.polling_since, .last = live.polling_since, .subject = subject};
     publish(live.tally_count, live.tally_count + 1);
     return true;
 }

@@ -17,10 +17,10 @@ public:
     /// Starts the stream of `thread` in `section`, which may have served a thread that has ended.
     Stream(Writer& writer, StreamSection& section, uint32_t thread);
 
-    [[gnu::always_inline]] void enter(PointId point, Ticks now) {
+    [[gnu::always_inline]] void enter(CallSiteId call_site, Ticks now) {
         if (cursor_ >= enter_limit_) [[unlikely]]
             make_room();
-        commit(put_enter(cursor_, point, now));
+        commit(put_enter(cursor_, call_site, now));
     }
     [[gnu::always_inline]] void leave(Ticks now) { put_timed<record::Leave>(now); }
     [[gnu::always_inline]] void set_time(Ticks now) { put_timed<record::Time>(now); }
@@ -42,19 +42,19 @@ public:
     }
 
     /// Shows a poll as in progress, with no record yet.
-    void begin_poll(PointId point, Ticks now) {
-        if (section_->polling != PointId::none) [[unlikely]]
+    void begin_poll(CallSiteId call_site, Ticks now) {
+        if (section_->polling != CallSiteId::none) [[unlikely]]
             make_room();
         section_->polling_since = now;
-        publish(section_->polling, point);
+        publish(section_->polling, call_site);
         enter_limit_ = limit_ = nullptr;
     }
     /// Adds the poll in progress to the current run. False if a nested call has given it an Enter record already.
     [[gnu::always_inline]] bool count_fruitless_poll(Ticks now, const PollSubject& subject) {
-        const PointId point = section_->polling;
-        if (point == PointId::none) [[unlikely]]
+        const CallSiteId call_site = section_->polling;
+        if (call_site == CallSiteId::none) [[unlikely]]
             return false;
-        if (tally_ == nullptr || tally_->point != point) [[unlikely]] {
+        if (tally_ == nullptr || tally_->call_site != call_site) [[unlikely]] {
             if (!select_tally(subject)) return false;
         }
         PollTally& tally = *tally_;
@@ -64,7 +64,7 @@ public:
         widen(tally.subject.comm, subject.comm);
         widen(tally.subject.peer, subject.peer);
         widen(tally.subject.tag, subject.tag);
-        publish(section_->polling, PointId::none);
+        publish(section_->polling, CallSiteId::none);
         publish(tally.polls, tally.polls + 1);
         return true;
     }
@@ -81,9 +81,9 @@ private:
 
     Ticks advance(Ticks now) { return now - std::exchange(time_, now); }
 
-    [[gnu::always_inline]] uint8_t* put_enter(uint8_t* at, PointId point, Ticks now) {
+    [[gnu::always_inline]] uint8_t* put_enter(uint8_t* at, CallSiteId call_site, Ticks now) {
         const Ticks elapsed = advance(now);
-        return put_varint(put_varint(at, raw(point) + first_point_code), elapsed.value);
+        return put_varint(put_varint(at, raw(call_site) + first_call_site_code), elapsed.value);
     }
 
     template <typename Record>
@@ -146,7 +146,7 @@ void for_each_polled_call(std::span<const PollTally> tallies, Ticks& time, Visit
         const PollTally& tally = tallies[i];
         const Ticks begin = std::max(time, tally.first);
         const Ticks end = std::max(begin, i + 1 < tallies.size() ? tallies[i + 1].first : run_end);
-        visit(record::Polls{tally.point, begin - time, end - begin, tally.polls, tally.busy});
+        visit(record::Polls{tally.call_site, begin - time, end - begin, tally.polls, tally.busy});
         time = end;
     }
 }

@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 
 namespace commtrail::journal {
 namespace {
@@ -87,11 +87,12 @@ void* Writer::add_slot() {
     for (;;) {
         {
             const ReentrantLock lock(owner_);
-            if (board_ != nullptr && board_->slots < section_size / slot_size) {
-                return reinterpret_cast<char*>(board_) + slot_size * board_->slots++;
+            if (handle_section_ != nullptr && handle_section_->slots < section_size / slot_size) {
+                return reinterpret_cast<char*>(handle_section_) + slot_size * handle_section_->slots++;
             }
         }
-        if (!guarded([&] { board_ = new (add_section()) BoardSection; })) return new uint64_t[slot_size / 8]();
+        if (!guarded([&] { handle_section_ = new (add_section()) HandleSection; }))
+            return new uint64_t[slot_size / 8]();
     }
 }
 

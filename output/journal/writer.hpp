@@ -7,7 +7,7 @@
 #include <deque>
 #include <functional>
 
-#include "output/file.hpp"
+#include "output/base/file.hpp"
 #include "output/journal/files.hpp"
 #include "output/journal/local_definitions.hpp"
 #include "output/journal/reentrant_lock.hpp"
@@ -42,7 +42,7 @@ public:
 
     /// Room for a thread's Stream. Null once the journal has stopped.
     StreamSection* add_stream();
-    /// `slot_size` zero bytes that start with a Notice. Never null: a journal that has stopped uses the heap.
+    /// `slot_size` zero bytes that start with a OpenHandle. Never null: a journal that has stopped uses the heap.
     void* add_slot();
     /// Appends a block. False if the journal has stopped.
     bool spill(const BlockHeader& header, const void* records);
@@ -86,7 +86,7 @@ private:
     ProcessSection* process_ = nullptr;
     StreamSection* definitions_ = nullptr;
     std::string record_;  ///< Kept, so that a definition allocates nothing.
-    BoardSection* board_ = nullptr;
+    HandleSection* handle_section_ = nullptr;
     std::deque<Segment> segments_;
     uint64_t segment_bytes_ = 0;
 };

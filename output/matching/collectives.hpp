@@ -1,4 +1,4 @@
-// Groups the calls that make up one collective operation. See output/matching.hpp for how to use it.
+// Groups the calls that make up one collective operation. See output/matching/matching.hpp for how to use it.
 //
 // The n-th collective that a process *begins* on a communicator meets the n-th of every other member. Blocking ones,
 // nonblocking ones and those of each window are counted apart, as MPI never matches one kind with another. Persistent
@@ -11,8 +11,8 @@
 #include <memory>
 #include <utility>
 
-#include "output/matching/givers.hpp"
 #include "output/matching/participants.hpp"
+#include "output/mpi/required_participants.hpp"
 
 namespace commtrail {
 
@@ -164,7 +164,7 @@ private:
         }
         const bool frees = member.what.operation == Operation::destroy_handle;
         if (member.ended.time < start_) return sink_.grouped({comm, window, series->size, {std::move(member)}});
-        seat(*series, window, std::move(member));
+        add_member(*series, window, std::move(member));
         report_complete(*series);
         if (!frees || !series->open.empty()) return;
         series_.erase(key);
@@ -180,7 +180,7 @@ private:
         return WordPair::word(2 * (raw(what.operation) + 1) + (what.neighbourhood ? 1 : 0), root);
     }
 
-    void seat(Series& series, WindowId window, Member&& member) {
+    void add_member(Series& series, WindowId window, Member&& member) {
         uint64_t& joined = series.joined[raw(member.rank)];
         joined = std::max(joined, series.reported);
         if (joined - series.reported == series.open.size()) {
@@ -197,7 +197,8 @@ private:
         Ticks last_came;
         for (const Member& member : oldest.members) last_came = std::max(last_came, member.began.time);
         const auto straggles = [&](const Member& member) {
-            return member.ended.time < last_came && givers_of(member.what, false) == Givers::all;
+            return member.ended.time < last_came &&
+                   required_participants(member.what, false) == RequiredParticipants::all;
         };
         if (std::none_of(oldest.members.begin(), oldest.members.end(), straggles)) return false;
         series.joined.clear();
@@ -207,7 +208,7 @@ private:
                 if (is_oldest && straggles(member)) {
                     sink_.grouped({collective.comm, collective.window, series.size, {std::move(member)}});
                 } else {
-                    seat(series, collective.window, std::move(member));
+                    add_member(series, collective.window, std::move(member));
                 }
             }
             is_oldest = false;

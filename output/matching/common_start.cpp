@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "output/gaps.hpp"
+#include "output/model/gaps.hpp"
 
 namespace commtrail {
 

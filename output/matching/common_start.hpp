@@ -1,7 +1,7 @@
 // From when on a trace has the events of all ranks.
 #pragma once
 
-#include "output/trace.hpp"
+#include "output/stream/trace.hpp"
 
 namespace commtrail {
 

@@ -1,4 +1,4 @@
-// Pairs sends with receives. See output/matching.hpp for how to use it.
+// Pairs sends with receives. See output/matching/matching.hpp for how to use it.
 //
 // Messages with one envelope do not overtake: the n-th sent goes to the n-th receive *posted*. A trace gives the
 // envelope of a receive only when it completes, so a receive is held until those posted before it have completed too.
@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "output/base/prefetch.hpp"
 #include "output/matching/process_map.hpp"
-#include "output/prefetch.hpp"
 
 namespace commtrail {
 

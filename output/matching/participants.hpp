@@ -3,8 +3,8 @@
 
 #include <tsl/robin_map.h>
 
-#include "output/definitions.hpp"
-#include "output/events.hpp"
+#include "output/model/definitions.hpp"
+#include "output/model/events.hpp"
 
 namespace commtrail {
 

@@ -4,10 +4,10 @@
 #include <sstream>
 #include <tuple>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 #include "output/otf2/foreign_regions.hpp"
 #include "output/otf2/stored_definitions.hpp"
-#include "output/trace.hpp"
+#include "output/stream/trace.hpp"
 
 namespace commtrail::otf2 {
 namespace {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 
 namespace commtrail::otf2 {
 namespace {

@@ -6,8 +6,8 @@
 #include <array>
 #include <string_view>
 
-#include "output/definitions.hpp"
-#include "output/events.hpp"
+#include "output/model/definitions.hpp"
+#include "output/model/events.hpp"
 
 namespace commtrail::otf2 {
 

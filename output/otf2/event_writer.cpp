@@ -159,7 +159,7 @@ private:
         if (e.request == RequestId::none) return put_end(OTF2_EvtWriter_MpiCollectiveEnd);
         put_end(OTF2_EvtWriter_NonBlockingCollectiveComplete, raw(e.request));
     }
-    void write(const Share& e) {
+    void write(const BlockSizes& e) {
         add(Attribute::peer, {.int32 = raw(e.first)});
         if (e.ranks != 1) add(Attribute::ranks, {.uint32 = e.ranks});
         put_parameter(e.direction == Direction::send ? Parameter::send_share : Parameter::receive_share, e.bytes.value);

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "output/definitions.hpp"
+#include "output/model/definitions.hpp"
 
 namespace commtrail::otf2 {
 

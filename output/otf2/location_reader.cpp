@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "output/matching/givers.hpp"
+#include "output/mpi/required_participants.hpp"
 
 namespace commtrail::otf2 {
 namespace {
@@ -197,7 +197,7 @@ void LocationReader::take_parameter(RecordType type, Fields& fields) {
     if (is_string && (present_ >> raw(Attribute::value) & 1) == 0) return add_named(Mark{name(fields)});
     const uint64_t value = is_string ? attribute(Attribute::value) : fields.number();
     const auto share = [&](Direction direction) {
-        out_.add(Share{direction, peer_attribute(), attribute<uint32_t>(Attribute::ranks, 1), {value}});
+        out_.add(BlockSizes{direction, peer_attribute(), attribute<uint32_t>(Attribute::ranks, 1), {value}});
     };
     const auto awaited = [&](Awaited::Kind kind, Operation operation, RequestId request) {
         out_.add(Awaited{kind,

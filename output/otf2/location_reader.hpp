@@ -9,7 +9,7 @@
 #include "output/otf2/local_definitions.hpp"
 #include "output/otf2/records.hpp"
 #include "output/otf2/repair.hpp"
-#include "output/trace.hpp"
+#include "output/stream/trace.hpp"
 
 namespace commtrail::otf2 {
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "output/definitions.hpp"
+#include "output/model/definitions.hpp"
 #include "output/otf2/conventions.hpp"
 
 namespace commtrail::otf2 {

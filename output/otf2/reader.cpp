@@ -1,6 +1,6 @@
 #include "output/otf2/reader.hpp"
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 #include "output/otf2/local_definitions.hpp"
 #include "output/otf2/location_reader.hpp"
 #include "output/otf2/records.hpp"

@@ -1,7 +1,7 @@
 // An OTF2 archive as a trace: ours, Score-P's or EZTrace's, whole or cut short.
 #pragma once
 
-#include "output/trace.hpp"
+#include "output/stream/trace.hpp"
 
 namespace commtrail::otf2 {
 

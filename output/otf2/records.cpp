@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 
 namespace commtrail::otf2 {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "output/labels.hpp"
+#include "output/base/labels.hpp"
 
 namespace commtrail::otf2 {
 namespace {

@@ -8,8 +8,8 @@
 #include <set>
 #include <vector>
 
-#include "output/definitions.hpp"
-#include "output/events.hpp"
+#include "output/model/definitions.hpp"
+#include "output/model/events.hpp"
 
 namespace commtrail::otf2 {
 

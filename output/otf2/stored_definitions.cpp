@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 #include "output/otf2/check.hpp"
 #include "output/otf2/conventions.hpp"
 #include "output/otf2/records.hpp"

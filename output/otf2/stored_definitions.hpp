@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "commset/group.hpp"
-#include "output/definitions.hpp"
+#include "output/model/definitions.hpp"
 
 namespace commtrail::otf2 {
 

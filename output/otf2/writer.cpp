@@ -4,8 +4,8 @@
 
 #include <bit>
 
-#include "output/error.hpp"
-#include "output/file.hpp"
+#include "output/base/error.hpp"
+#include "output/base/file.hpp"
 #include "output/otf2/check.hpp"
 #include "output/otf2/definition_writer.hpp"
 #include "output/otf2/event_writer.hpp"
@@ -122,7 +122,7 @@ std::unique_ptr<Writer> Writer::helper() const {
 }
 
 uint64_t Writer::write_location(const Location& location, const Process& process, EventReader& events,
-                                const ClockLine& clock) {
+                                const ClockCorrection& clock) {
     const std::string& action = state_->action;
     const OTF2_LocationRef id = Numbering::location(location);
     OTF2_EvtWriter* stream = check(OTF2_Archive_GetEvtWriter(state_->archive, id), action);

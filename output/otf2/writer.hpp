@@ -5,9 +5,9 @@
 #include <memory>
 #include <optional>
 
-#include "output/clock_line.hpp"
+#include "output/base/clock_correction.hpp"
 #include "output/otf2/numbering.hpp"
-#include "output/trace.hpp"
+#include "output/stream/trace.hpp"
 
 namespace commtrail::otf2 {
 
@@ -26,7 +26,7 @@ public:
 
     /// Returns the number of OTF2 events written. `events` are on a clock that `clock` takes to the trace's.
     uint64_t write_location(const Location& location, const Process& process, EventReader& events,
-                            const ClockLine& clock = {});
+                            const ClockCorrection& clock = {});
     /// `definitions.locations` hold the counts that `write_location` returned.
     void write_definitions(const Definitions& definitions);
     void close();

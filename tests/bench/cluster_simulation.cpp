@@ -6,9 +6,9 @@
 
 #include <chrono>
 
-#include "output/convert/merge_node.hpp"
-#include "output/convert/team.hpp"
-#include "output/error.hpp"
+#include "output/base/error.hpp"
+#include "output/merge/merge_node.hpp"
+#include "output/team/team.hpp"
 #include "tests/unit/synthetic_job.hpp"
 
 namespace commtrail {

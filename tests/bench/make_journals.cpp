@@ -1,7 +1,7 @@
 // Writes the journals of an imagined job that was killed in a deadlock: make-journals PATTERN RANKS EVENTS FOLDER.
 #include <fmt/core.h>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 #include "tests/unit/journal_maker.hpp"
 
 namespace commtrail {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <random>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 #include "output/otf2/writer.hpp"
 #include "tests/unit/memory_trace.hpp"
 

@@ -132,7 +132,7 @@ def test_tag_names_from_a_file_and_queries(tmp_path: Path) -> None:
 
 
 def test_the_table_has_every_function_of_this_mpi() -> None:
-    rows = re.findall(r"^(MPI\w+)(\*?)", (SOURCE / "wrappers/functions.txt").read_text(), re.MULTILINE)
+    rows = re.findall(r"^(MPI\w+)(\*?)", (SOURCE / "output/mpi/functions.txt").read_text(), re.MULTILINE)
     table = {name for name, _ in rows} | {name + "_c" for name, star in rows if star}
     declared = set(re.findall(r"\bP(MPI_\w+) *\(", (BUILD / "generated/mpi.i").read_text()))
     library = re.findall(r"libmpi\w*\.so\S* => (\S+)", run("ldd", build("language.c")).stdout)[0]
@@ -141,7 +141,7 @@ def test_the_table_has_every_function_of_this_mpi() -> None:
 
 
 def test_the_manual_lists_the_queries() -> None:
-    queries = (SOURCE / "wrappers/functions.txt").read_text().partition("\n[queries]")[2].split()
+    queries = (SOURCE / "output/mpi/functions.txt").read_text().partition("\n[queries]")[2].split()
     section = sections("docs/tracing.md")["Pure queries"]
     listed = re.findall(r"`([\w*]+)`", section)
     assert [name for name in queries

@@ -50,9 +50,9 @@ struct Reported {
     Texts rows(const std::string& key, const Texts& columns) const { return rows_of(report.sheets, key, columns); }
     /// `KIND TICKS RANK CULPRIT`.
     Texts waits() const { return rows("wait_causes", {"kind", "seconds", "rank", "culprit"}); }
-    Texts course() const {
+    Texts stretches() const {
         Texts all;
-        for (const Stretch& each : analysis->critical_path.course) {
+        for (const Stretch& each : analysis->critical_path.stretches) {
             all.push_back(std::to_string(raw(each.location)) + " until " + std::to_string(each.end.value));
         }
         return all;
@@ -91,7 +91,7 @@ TEST(Report, NamesALateSender) {
         got.rows("findings", {"text"}),
         Texts{"rank 0 waits 0.40 s (61%) in MPI_Recv at solver.c:88 for rank 1, which sends late from solver.c:71"});
     EXPECT_EQ(got.rows("time", {"mpi", "waiting", "transfer"}), Texts{"415000000 400000000 15000000"});
-    EXPECT_EQ(got.course(), (Texts{"1 until 450000000", "0 until 656000000"}));
+    EXPECT_EQ(got.stretches(), (Texts{"1 until 450000000", "0 until 656000000"}));
     EXPECT_EQ(got.rows("on_critical_path", {"seconds", "rank", "text"}),
               (Texts{"450000000 1 computation before MPI_Send at solver.c:71",
                      "196000000 0 computation before MPI_Finalize", "10000000 0 MPI_Recv at solver.c:88"}));
@@ -131,7 +131,7 @@ TEST(Report, NarrowsToATimeAndToRanks) {
     const Reported window(job, {Ticks{100 * ms}, Ticks{300 * ms}});
     EXPECT_EQ(window.waits(), Texts{"late_sender 200000000 0 1"});
     EXPECT_EQ(window.rows("functions", {"function", "calls", "seconds"}), Texts{"MPI_Recv 1 200000000"});
-    EXPECT_EQ(window.course(), Texts{"1 until 300000000"});
+    EXPECT_EQ(window.stretches(), Texts{"1 until 300000000"});
     EXPECT_EQ(window.rows("efficiency", {"run_seconds", "load_balance"}), Texts{"200000000 0.5"});
     EXPECT_EQ(window.rows("matrix", {"from"}), Texts{});
     EXPECT_EQ(Reported(job, {.ranks = {true, false}}).waits(), Texts{"late_sender 400000000 0 1"});
@@ -244,7 +244,7 @@ TEST(Waits, NeighbourhoodCollectivesBlameOnlyNeighbours) {
     Job job(3);
     const event::CollectiveEnd end{.operation = Operation::alltoall, .neighbourhood = true, .comm = world};
     for (const int rank : {0, 1, 2}) {
-        const event::Share source{Direction::receive, Rank{rank == 0 ? 1 : 0}, 1, Bytes{8}};
+        const event::BlockSizes source{Direction::receive, Rank{rank == 0 ? 1 : 0}, 1, Bytes{8}};
         job.call(rank, "MPI_Neighbor_alltoall", 100 * static_cast<uint64_t>(rank), 300,
                  {event::CollectiveBegin{}, source}, {end});
     }

@@ -83,11 +83,12 @@ TEST(Check, FindsAnyOneWrongBlockOfAnAlltoallv) {
         for (int rank = 0; rank < ranks; ++rank) {
             MemoryTrace::Bodies starts{CollectiveBegin{}};
             for (int peer = 0; peer < ranks; ++peer) {
-                starts.emplace_back(Share{Direction::send, Rank{peer}, 1, {sizes[rank * ranks + peer]}});
-                starts.emplace_back(Share{Direction::receive,
-                                          Rank{peer},
-                                          1,
-                                          {sizes[peer * ranks + rank] + (rank == to && peer == from ? excess : 0)}});
+                starts.emplace_back(BlockSizes{Direction::send, Rank{peer}, 1, {sizes[rank * ranks + peer]}});
+                starts.emplace_back(
+                    BlockSizes{Direction::receive,
+                               Rank{peer},
+                               1,
+                               {sizes[peer * ranks + rank] + (rank == to && peer == from ? excess : 0)}});
             }
             trace.call(rank, "MPI_Alltoallv", 10, 11, starts,
                        {CollectiveEnd{.operation = Operation::alltoallv, .comm = world}});

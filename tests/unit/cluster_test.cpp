@@ -5,11 +5,11 @@
 #include <deque>
 #include <thread>
 
-#include "output/collect/collectors.hpp"
-#include "output/collect/columns.hpp"
-#include "output/collect/unpacking.hpp"
+#include "output/base/error.hpp"
 #include "output/convert/recovery.hpp"
-#include "output/error.hpp"
+#include "output/convert/unpacking.hpp"
+#include "output/pack/columns.hpp"
+#include "output/team/collectors.hpp"
 #include "tests/unit/synthetic_job.hpp"
 #include "tests/unit/temporary_folder.hpp"
 
@@ -65,7 +65,7 @@ struct Network {
 
 std::string contents_of(const fs::path& path) {
     std::string bytes;
-    Parcel::of_file(path).read(0, UINT64_MAX, bytes);
+    Blob::of_file(path).read(0, UINT64_MAX, bytes);
     return bytes;
 }
 
@@ -78,27 +78,27 @@ RC_GTEST_PROP(Columns, GiveBackAnyBytes, (const std::string& bytes)) {
     RC_ASSERT(!pack::decompress_records(frames, bytes.size(), buffer).has_value());
 }
 
-RC_GTEST_PROP(Parcel, JoinsItsParts, (const std::vector<std::string>& texts, uint8_t offset, uint8_t length)) {
-    std::vector<Parcel> parts;
+RC_GTEST_PROP(Blob, JoinsItsParts, (const std::vector<std::string>& texts, uint8_t offset, uint8_t length)) {
+    std::vector<Blob> parts;
     std::string whole;
     for (const std::string& text : texts) {
-        parts.push_back(Parcel::of_bytes(text));
+        parts.push_back(Blob::of_bytes(text));
         whole += text;
     }
     std::string buffer;
     const std::string expected = whole.substr(std::min<size_t>(offset, whole.size()), length);
-    RC_ASSERT(std::string(Parcel::joined(parts).read(offset, length, buffer)) == expected);
+    RC_ASSERT(std::string(Blob::joined(parts).read(offset, length, buffer)) == expected);
 }
 
-TEST(HoldingDepot, KeepsWhatOutgrowsMemory) {
-    HoldingDepot depot(fs::temp_directory_path(), 0);
+TEST(HoldingSink, KeepsWhatOutgrowsMemory) {
+    HoldingSink sink(fs::temp_directory_path(), 0);
     std::string whole;
     for (char letter = 'a'; letter <= 'j'; ++letter) {
-        depot.write(std::string(999'999, letter));
+        sink.write(std::string(999'999, letter));
         whole.append(999'999, letter);
     }
     std::string buffer;
-    EXPECT_TRUE(depot.parcel().read(1, UINT64_MAX, buffer) == whole.substr(1));
+    EXPECT_TRUE(sink.blob().read(1, UINT64_MAX, buffer) == whole.substr(1));
 }
 
 RC_GTEST_PROP(Collectors, ServeEachRankOnce, ()) {
@@ -109,22 +109,23 @@ RC_GTEST_PROP(Collectors, ServeEachRankOnce, ()) {
         may_collect.push_back(node != 3);
     }
     const size_t wanted = *rc::gen::inRange<size_t>(0, 20);
-    const std::vector<Post> posts = assign_posts(nodes, may_collect, wanted);
+    const std::vector<CollectorAssignment> assignments = assign_collectors(nodes, may_collect, wanted);
     std::set<Uuid> served_nodes;
     size_t collectors = 0;
     size_t served = 0;
-    for (size_t rank = 0; rank < posts.size(); ++rank) {
-        if (posts[rank].collector != static_cast<int>(rank)) continue;
+    for (size_t rank = 0; rank < assignments.size(); ++rank) {
+        if (assignments[rank].collector != static_cast<int>(rank)) continue;
         RC_ASSERT(static_cast<bool>(may_collect[rank]));
-        for (const int sender : posts[rank].senders) RC_ASSERT(posts[sender].collector == posts[rank].collector);
+        for (const int sender : assignments[rank].senders)
+            RC_ASSERT(assignments[sender].collector == assignments[rank].collector);
         served_nodes.insert(nodes[rank]);
-        served += 1 + posts[rank].senders.size();
+        served += 1 + assignments[rank].senders.size();
         ++collectors;
     }
     std::set<Uuid> able_nodes(nodes.begin(), nodes.end());
     able_nodes.erase({3, 0});
     const auto able = static_cast<size_t>(std::count(may_collect.begin(), may_collect.end(), true));
-    RC_ASSERT(posts[0].collector == 0 && served == nodes.size());
+    RC_ASSERT(assignments[0].collector == 0 && served == nodes.size());
     RC_ASSERT(collectors == (wanted == 0 ? able_nodes.size() : std::min(wanted, able)));
     RC_ASSERT(served_nodes.size() == std::min(collectors, able_nodes.size()));
 }
@@ -144,7 +145,7 @@ TEST(Collectors, AreTheOnlyRanksAskedAboutTheFolder) {
     EXPECT_EQ(collectors, (std::vector{0, 0, 0, 0, 0, 0, 6, 6, 6, 0, 6, 0, 6}));
 }
 
-struct LimitedDepot : Depot {
+struct LimitedSink : BlobSink {
     void write(std::string_view piece) override {
         if ((bytes += piece).size() > limit) throw Error("the disk is full");
     }
@@ -154,31 +155,31 @@ struct LimitedDepot : Depot {
 };
 
 /// All ranks deliver to the first. Returns how many have heard of a failure.
-int deliver_all(Network& network, LimitedDepot& depot) {
+int deliver_all(Network& network, LimitedSink& sink) {
     std::atomic<int> failures = 0;
-    depot.piece_size = 4096;
+    sink.piece_size = 4096;
     network.run([&](Team& team) {
-        const Parcel parcels[] = {{}, Parcel::of_bytes(std::string(team.rank() * size_t{5000}, 'x'))};
-        Verdict verdict(team);
-        deliver(team, choose_collectors(team, {}, 0, {}), parcels, &depot, verdict);
-        if (!verdict.agree() && verdict.error() == "the disk is full") ++failures;
+        const Blob blobs[] = {{}, Blob::of_bytes(std::string(team.rank() * size_t{5000}, 'x'))};
+        TeamError team_error(team);
+        deliver(team, choose_collectors(team, {}, 0, {}), blobs, &sink, team_error);
+        if (!team_error.agree() && team_error.error() == "the disk is full") ++failures;
     });
     return failures;
 }
 
 TEST(Collectors, HaveOnePieceUnderWayHoweverManySend) {
     Network network{20};
-    LimitedDepot depot;
-    EXPECT_EQ(deliver_all(network, depot), 0);
-    EXPECT_EQ(depot.bytes.size(), 190 * 5000);
+    LimitedSink sink;
+    EXPECT_EQ(deliver_all(network, sink), 0);
+    EXPECT_EQ(sink.bytes.size(), 190 * 5000);
     EXPECT_LT(network.most_waiting, 4096 + 20 * 16);
 }
 
 TEST(Collectors, TellAllSendersOfAFailedWrite) {
     Network network{20};
-    LimitedDepot depot;
-    depot.limit = 20'000;
-    EXPECT_EQ(deliver_all(network, depot), 20);
+    LimitedSink sink;
+    sink.limit = 20'000;
+    EXPECT_EQ(deliver_all(network, sink), 20);
     EXPECT_EQ(network.waiting, 0);
 }
 
@@ -210,7 +211,7 @@ TEST(Packs, NameAnyDamagedByteAndKeepTheOtherRanks) {
         std::string part = sound;
         part[at] ^= 0x10;
         pack::PackTrace trace(folder);
-        trace.supply(WorldRank{1}, Parcel::of_bytes(part));
+        trace.supply(WorldRank{1}, Blob::of_bytes(part));
         size_t events[2] = {};
         for (const uint32_t i : {0, 1}) for_each_event(trace, LocationId{i}, [&](const Event&) { ++events[i]; });
         ASSERT_EQ(trace.flaws().size(), 1) << at;

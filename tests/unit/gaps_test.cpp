@@ -1,4 +1,4 @@
-#include "output/gaps.hpp"
+#include "output/model/gaps.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,8 +1,8 @@
 // Puts the fuzzer's bytes into a sound journal, where no checksum keeps them from the reader, and reads it all.
 #include <fstream>
 
-#include "output/convert/journal_trace.hpp"
-#include "output/error.hpp"
+#include "output/base/error.hpp"
+#include "output/merge/journal_trace.hpp"
 #include "tests/unit/journal_maker.hpp"
 #include "tools/status/status.hpp"
 
@@ -22,7 +22,7 @@ void overwrite(const std::filesystem::path& path, size_t offset, std::string_vie
 void plant(const TraceFolder& folder, uint8_t place, std::string_view bytes) {
     {
         JournalMaker maker(folder, 0, 2);
-        new (maker.writer.add_slot()) Notice{.kind = Notice::Kind::comm, .comm = CommId{0}};
+        new (maker.writer.add_slot()) OpenHandle{.kind = OpenHandle::Kind::comm, .comm = CommId{0}};
         maker.stream.enter(JournalMaker::receive, {5});
     }
     const Files files(folder.journals(), "rank-0");

@@ -7,13 +7,13 @@
 
 namespace commtrail {
 
-/// Defines one of each thing, under id 0, and these points. Its destruction is like a kill.
+/// Defines one of each thing, under id 0, and these call_sites. Its destruction is like a kill.
 class JournalMaker {
 public:
-    static constexpr journal::PointId send{0};
-    static constexpr journal::PointId receive{1};
-    static constexpr journal::PointId test{2};
-    static constexpr journal::PointId barrier{3};
+    static constexpr journal::CallSiteId send{0};
+    static constexpr journal::CallSiteId receive{1};
+    static constexpr journal::CallSiteId test{2};
+    static constexpr journal::CallSiteId barrier{3};
 
     JournalMaker(const TraceFolder& folder, int32_t rank, int32_t size, uint64_t budget = 0)
         : writer(files_in(folder, rank), {.budget = budget, .reserve = 0}), stream(writer, *writer.add_stream(), 0) {
@@ -26,7 +26,7 @@ public:
         uint32_t id = 0;
         for (const char* function : {"MPI_Send", "MPI_Recv", "MPI_Test", "MPI_Barrier"}) {
             writer.define(Defines::region, RegionId{id}, Region{function, Role::function});
-            writer.define(Defines::point, journal::PointId{id}, journal::Point{RegionId{id}, SiteId{0}});
+            writer.define(Defines::call_site, journal::CallSiteId{id}, journal::CallSite{RegionId{id}, SiteId{0}});
             ++id;
         }
         writer.define(Defines::group, GroupId{0}, Group::world(size));

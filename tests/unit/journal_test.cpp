@@ -4,9 +4,9 @@
 #include <fstream>
 #include <random>
 
-#include "output/convert/journal_trace.hpp"
-#include "output/error.hpp"
-#include "output/merge.hpp"
+#include "output/base/error.hpp"
+#include "output/merge/journal_trace.hpp"
+#include "output/merge/merge.hpp"
 #include "tests/unit/journal_maker.hpp"
 
 namespace commtrail {

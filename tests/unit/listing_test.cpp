@@ -1,12 +1,12 @@
 // Printing and following, on traces that are written by hand.
-#include "tools/listing/listing.hpp"
+#include "tools/print/listing.hpp"
 
 #include <gtest/gtest.h>
 
 #include <random>
 #include <sstream>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 #include "tests/unit/memory_trace.hpp"
 
 namespace commtrail::listing {

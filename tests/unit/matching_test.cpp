@@ -1,4 +1,4 @@
-#include "output/matching.hpp"
+#include "output/matching/matching.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,8 +6,8 @@
 #include <random>
 #include <set>
 
-#include "output/error.hpp"
-#include "output/ordered.hpp"
+#include "output/base/error.hpp"
+#include "output/stream/ordered.hpp"
 #include "tests/unit/memory_trace.hpp"
 
 namespace commtrail {

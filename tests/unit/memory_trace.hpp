@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <map>
 
-#include "output/trace.hpp"
+#include "output/stream/trace.hpp"
 
 namespace commtrail {
 

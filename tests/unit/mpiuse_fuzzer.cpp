@@ -1,7 +1,7 @@
 // The libFuzzer target for the reader of SWIFT logs: make fuzz-mpiuse
 #include <cstdlib>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 #include "tests/unit/mpiuse_text.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {

@@ -4,10 +4,10 @@
 
 #include <random>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 #include "tests/unit/memory_trace.hpp"
 #include "tests/unit/mpiuse_text.hpp"
-#include "tools/replay/export.hpp"
+#include "tools/export/mpiuse_log.hpp"
 
 namespace commtrail::mpiuse {
 namespace {

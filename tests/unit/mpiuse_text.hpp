@@ -3,7 +3,7 @@
 
 #include <sstream>
 
-#include "tools/replay/mpiuse/log.hpp"
+#include "output/mpiuse/log.hpp"
 
 namespace commtrail::mpiuse {
 

@@ -4,10 +4,11 @@
 #include <fstream>
 #include <random>
 
-#include "output/error.hpp"
-#include "output/ordered.hpp"
+#include "output/base/error.hpp"
+#include "output/convert/open_trace.hpp"
 #include "output/otf2/foreign_regions.hpp"
 #include "output/otf2/reader.hpp"
+#include "output/stream/ordered.hpp"
 #include "tests/unit/foreign_archive.hpp"
 
 namespace commtrail {

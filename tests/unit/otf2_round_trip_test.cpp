@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "output/convert/open_trace.hpp"
 #include "output/otf2/writer.hpp"
 #include "tests/unit/foreign_archive.hpp"
 #include "tests/unit/memory_trace.hpp"

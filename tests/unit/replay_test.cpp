@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 #include "tests/unit/memory_trace.hpp"
 #include "tools/replay/plan/blocks.hpp"
 #include "tools/replay/plan/draft.hpp"
@@ -71,7 +71,7 @@ TEST(ReplayHistogram, PercentilesAreWithinTwoPercent) {
 }
 
 TEST(ReplayBlocks, InfersInPlaceFromAnotherToolsTotals) {
-    const Seat root{Rank{1}, 4, 4};
+    const Membership root{Rank{1}, 4, 4};
     const auto block = [&](Operation operation, uint64_t sent, uint64_t received) {
         const Block found =
             block_of({.operation = operation, .root = Rank{1}, .sent = {sent}, .received = {received}}, root);

@@ -1,10 +1,10 @@
-#include "output/settings.hpp"
+#include "output/folder/settings.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "output/error.hpp"
-#include "output/tag_names.hpp"
+#include "output/base/error.hpp"
+#include "output/model/tag_names.hpp"
 
 namespace commtrail {
 namespace {

@@ -11,7 +11,7 @@ namespace commtrail {
 namespace {
 
 using journal::Defines;
-using journal::Notice;
+using journal::OpenHandle;
 using Ranks = std::vector<int32_t>;
 
 constexpr CommId world{0};
@@ -34,17 +34,17 @@ public:
         enter_collective("MPI_Comm_free", {.operation = Operation::destroy_handle, .comm = other_comm});
         maker_.stream.put(event::CommDestroy{other_comm});
         leave();
-        comms_[other_comm]->kind = Notice::Kind::unused;
+        comms_[other_comm]->kind = OpenHandle::Kind::unused;
     }
 
     void enter(const std::string& function) {
-        const auto [point, is_new] = points_.try_emplace(function, points_.size() + 4);
+        const auto [call_site, is_new] = call_sites_.try_emplace(function, call_sites_.size() + 4);
         if (is_new) {
-            maker_.writer.define(Defines::region, RegionId{point->second}, Region{function, Role::function});
-            maker_.writer.define(Defines::point, journal::PointId{point->second},
-                                 journal::Point{RegionId{point->second}, SiteId{0}});
+            maker_.writer.define(Defines::region, RegionId{call_site->second}, Region{function, Role::function});
+            maker_.writer.define(Defines::call_site, journal::CallSiteId{call_site->second},
+                                 journal::CallSite{RegionId{call_site->second}, SiteId{0}});
         }
-        maker_.stream.enter(journal::PointId{point->second}, {now += 10});
+        maker_.stream.enter(journal::CallSiteId{call_site->second}, {now += 10});
     }
     void leave() { maker_.stream.leave({now += 10}); }
 
@@ -71,32 +71,32 @@ public:
 
     void start_send(const std::string& function, int to, Bytes bytes) {
         enter(function);
-        const RequestId request = open({.kind = Notice::Kind::send, .peer = Rank{to}, .tag = Tag{0}});
+        const RequestId request = open({.kind = OpenHandle::Kind::send, .peer = Rank{to}, .tag = Tag{0}});
         maker_.stream.put(event::Send{world, Rank{to}, Tag{0}, {}, bytes, request});
         leave();
     }
-    void start_receive(Rank from, Tag tag) { open({.kind = Notice::Kind::receive, .peer = from, .tag = tag}); }
-    void start_barrier() { open({.kind = Notice::Kind::collective, .collectives = ++comms_[world]->collectives}); }
+    void start_receive(Rank from, Tag tag) { open({.kind = OpenHandle::Kind::receive, .peer = from, .tag = tag}); }
+    void start_barrier() { open({.kind = OpenHandle::Kind::collective, .collectives = ++comms_[world]->collectives}); }
     void enter_waitall() { enter("MPI_Waitall"); }
 
     uint64_t now = 0;
 
 private:
     void show(CommId comm) {
-        comms_[comm] = new (maker_.writer.add_slot()) Notice{.kind = Notice::Kind::comm, .comm = comm};
+        comms_[comm] = new (maker_.writer.add_slot()) OpenHandle{.kind = OpenHandle::Kind::comm, .comm = comm};
     }
-    RequestId open(Notice request) {
+    RequestId open(OpenHandle request) {
         journal::StreamSection& live = maker_.stream.section();
         request.active = true;
         request.comm = world;
         request.request = maker_.stream.new_request();
         request.handle = live.awaited.at(live.awaited_count++) = raw(request.request);
-        return (new (maker_.writer.add_slot()) Notice(request))->request;
+        return (new (maker_.writer.add_slot()) OpenHandle(request))->request;
     }
 
     JournalMaker maker_;
-    std::map<CommId, Notice*> comms_;
-    std::map<std::string, uint32_t> points_;
+    std::map<CommId, OpenHandle*> comms_;
+    std::map<std::string, uint32_t> call_sites_;
 };
 
 class DeadJob {

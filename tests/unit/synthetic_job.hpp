@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "output/folder.hpp"
+#include "output/folder/folder.hpp"
 #include "output/journal/stream.hpp"
 #include "output/journal/writer.hpp"
 
@@ -59,13 +59,13 @@ struct SyntheticJob {
         define(Defines::site, own.sites);
         define(Defines::group, own.groups);
         define(Defines::comm, own.comms);
-        writer.define(Defines::point, PointId{0}, Point{RegionId{0}, SiteId{0}});
+        writer.define(Defines::call_site, CallSiteId{0}, CallSite{RegionId{0}, SiteId{0}});
         const ClockSample first{ticks(0), ticks(0).value, start};
         writer.identify({run, run, WorldRank{rank}, size(), Process{NameId{0}, NameId{1}, {}, 1},
                          clock ? run.child({static_cast<uint64_t>(rank)}) : run, true, first, first});
         Stream stream(writer, *writer.add_stream(), 0);
         for (uint64_t call = 0; call < calls; ++call) {
-            stream.enter(PointId{0}, ticks(call * period));
+            stream.enter(CallSiteId{0}, ticks(call * period));
             stream.put(event::Send{CommId{0}, Rank{(rank + 1) % size()}, Tag{1}, {}, Bytes{call % 977}});
             stream.set_time(ticks(call * period + 1000));
             stream.put(event::Receive{CommId{0}, Rank{(rank + size() - 1) % size()}, Tag{1}, Bytes{call % 977}});

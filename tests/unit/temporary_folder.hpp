@@ -1,7 +1,7 @@
 // An empty folder that is deleted at the end.
 #pragma once
 
-#include "output/folder.hpp"
+#include "output/folder/folder.hpp"
 
 namespace commtrail {
 

@@ -30,7 +30,7 @@ RC_GTEST_PROP(WaitGraph, AgreesWithTryingUntilNothingChanges, (uint64_t seed)) {
         stuck[turn % size] = needs_all ? std::any_of(awaited.begin(), awaited.end(), is_stuck)
                                        : std::all_of(awaited.begin(), awaited.end(), is_stuck);
     }
-    const WaitGraph::Verdict verdict = graph.solve();
+    const WaitGraph::Solution verdict = graph.solve();
     RC_ASSERT(verdict.stuck == stuck);
     for (size_t i = 0; i < verdict.cycle.size(); ++i) {
         const std::vector<uint32_t>& awaited = nodes[verdict.cycle[i]].second;

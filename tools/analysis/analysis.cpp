@@ -1,7 +1,7 @@
 // Follows each thread through its regions and calls, and hands every event to the part that knows about it.
 #include "tools/analysis/analysis.hpp"
 
-#include "output/ordered.hpp"
+#include "output/stream/ordered.hpp"
 #include "tools/analysis/collective_waits.hpp"
 #include "tools/analysis/message_waits.hpp"
 #include "tools/analysis/rma_waits.hpp"

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "output/trace.hpp"
+#include "output/stream/trace.hpp"
 #include "tools/analysis/steals.hpp"
 #include "tools/analysis/traffic.hpp"
 #include "tools/analysis/waits.hpp"

@@ -11,7 +11,7 @@ void CollectiveWaits::add(const CallRef& call, Ticks time, const event::Collecti
     matcher_.add(call->location, time, end, call);
 }
 
-void CollectiveWaits::add(const CallRef& call, Ticks /*time*/, const event::Share& share) {
+void CollectiveWaits::add(const CallRef& call, Ticks /*time*/, const event::BlockSizes& share) {
     if (call->kind == Kind::neighbourhood && share.direction == Direction::receive) sources_[&*call].push_back(share);
 }
 
@@ -56,7 +56,7 @@ bool CollectiveWaits::wait_for_neighbours(const Member& member, const Collective
     if (by_rank_.empty()) {
         for (const Member& each : collective.members) by_rank_[each.rank] = &each;
     }
-    for (const event::Share& share : sources.mapped()) {
+    for (const event::BlockSizes& share : sources.mapped()) {
         for (uint32_t i = 0; i < std::min<size_t>(share.ranks, collective.expected); ++i) {
             const auto neighbour = static_cast<Rank>(static_cast<uint32_t>(share.first) + i);
             const auto found = by_rank_.find(definitions_.world_rank(collective.comm, member.rank, neighbour));
@@ -86,14 +86,14 @@ void CollectiveWaits::grouped(const Collective<CallRef>& collective) {
 
     for (const Member& member : collective.members) {
         Call& call = *member.ended.note;
-        const Givers needed = givers_of(member.what, &member == root);
+        const RequiredParticipants needed = required_participants(member.what, &member == root);
         const bool outlasts_all = (*last)->enter <= member.ended.time;
         // A fence need not synchronise, and a group of an intercommunicator needs only the other.
-        if (needed == Givers::all && (outlasts_all || (one_group && !on_window))) {
+        if (needed == RequiredParticipants::all && (outlasts_all || (one_group && !on_window))) {
             call.depend_on(all);
             call.blame(call.needed, *last, kind);
         } else if (!wait_for_neighbours(member, collective)) {
-            if (needed == Givers::root && root != nullptr) call.need(root->began.note, kind);
+            if (needed == RequiredParticipants::root && root != nullptr) call.need(root->began.note, kind);
             const CallRef& latest = outlasts_all ? *last : last_arrival_for(member, collective);
             if (latest->enter > call.waiting_since) call.await(latest, kind);
         }

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "output/matching.hpp"
+#include "output/matching/matching.hpp"
 #include "tools/analysis/schedule.hpp"
 #include "tools/analysis/waits.hpp"
 
@@ -16,7 +16,7 @@ public:
 
     void add(const CallRef& call, Ticks time, const event::CollectiveBegin& begin);
     void add(const CallRef& call, Ticks time, const event::CollectiveEnd& end);
-    void add(const CallRef& call, Ticks time, const event::Share& share);
+    void add(const CallRef& call, Ticks time, const event::BlockSizes& share);
     void add(const CallRef& call, Ticks time, const event::RmaCollectiveBegin& begin);
     void add(const CallRef& call, Ticks time, const event::RmaCollectiveEnd& end);
     void ended(LocationId location) { matcher_.ended(location); }
@@ -40,7 +40,7 @@ private:
     std::vector<const CallRef*> arrivals_;  ///< Of the current collective, in time order; filled when first needed.
     tsl::robin_map<WorldRank, const Member*> by_rank_;  ///< The same.
     /// The neighbours that give to a call, until its collective is grouped.
-    std::unordered_map<const Call*, std::vector<event::Share>> sources_;
+    std::unordered_map<const Call*, std::vector<event::BlockSizes>> sources_;
 };
 
 }  // namespace commtrail::analysis

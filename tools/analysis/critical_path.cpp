@@ -4,22 +4,22 @@ namespace commtrail::analysis {
 
 void PathSummary::follow(const Stretch& stretch, size_t most_stretches) {
     if (stretch.begin == stretch.end) return;
-    if (course.empty() || (course.back().location != stretch.location && course.back().length() >= grain)) {
-        course.push_back(stretch);
+    if (stretches.empty() || (stretches.back().location != stretch.location && stretches.back().length() >= grain)) {
+        stretches.push_back(stretch);
     } else {
-        if (stretch.length() > course.back().length()) course.back().location = stretch.location;
-        course.back().end = std::max(course.back().end, stretch.end);
+        if (stretch.length() > stretches.back().length()) stretches.back().location = stretch.location;
+        stretches.back().end = std::max(stretches.back().end, stretch.end);
     }
-    if (course.size() <= most_stretches) return;
-    const Ticks span = without(course.back().end, course.front().begin);
+    if (stretches.size() <= most_stretches) return;
+    const Ticks span = without(stretches.back().end, stretches.front().begin);
     grain = std::max(grain * 2, Ticks{span.value / most_stretches * 2 + 2});
-    for (const Stretch& each : std::exchange(course, {})) follow(each, SIZE_MAX);
+    for (const Stretch& each : std::exchange(stretches, {})) follow(each, SIZE_MAX);
 }
 
-void PathTree::append(PathSummary& summary, const Leg& leg) const {
-    if (leg.call_end > leg.begin) summary.rows[leg.call].inside += leg.call_end - leg.begin;
-    if (leg.end > leg.call_end) summary.rows[leg.next_call].before += leg.end - leg.call_end;
-    if (most_stretches_ > 0) summary.follow({leg.location, leg.begin, leg.end}, most_stretches_);
+void PathTree::append(PathSummary& summary, const PathSegment& segment) const {
+    if (segment.call_end > segment.begin) summary.rows[segment.call].inside += segment.call_end - segment.begin;
+    if (segment.end > segment.call_end) summary.rows[segment.next_call].before += segment.end - segment.call_end;
+    if (most_stretches_ > 0) summary.follow({segment.location, segment.begin, segment.end}, most_stretches_);
 }
 
 void PathTree::append(PathSummary& summary, const PathSummary& later) const {
@@ -29,7 +29,7 @@ void PathTree::append(PathSummary& summary, const PathSummary& later) const {
         sum.inside += times.inside;
     }
     summary.grain = std::max(summary.grain, later.grain);
-    for (const Stretch& stretch : later.course) summary.follow(stretch, most_stretches_);
+    for (const Stretch& stretch : later.stretches) summary.follow(stretch, most_stretches_);
 }
 
 void PathTree::sum_up_stems() {
@@ -48,7 +48,7 @@ void PathTree::sum_up_stems() {
         std::unique_ptr<PathSummary> sum = std::move(stem.back()->earlier);
         if (!sum) sum = std::make_unique<PathSummary>();
         for (size_t i = stem.size() - 1; i > 0; --i) {
-            append(*sum, stem[i]->leg);
+            append(*sum, stem[i]->segment);
             if (stem[i - 1]->earlier) append(*sum, *stem[i - 1]->earlier);
         }
         top.earlier = std::move(sum);
@@ -64,7 +64,7 @@ PathSummary PathTree::summary(const Path& path) const {
     PathSummary sum;
     for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
         if ((*step)->earlier) append(sum, *(*step)->earlier);
-        append(sum, (*step)->leg);
+        append(sum, (*step)->segment);
     }
     return sum;
 }

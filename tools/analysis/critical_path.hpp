@@ -19,14 +19,14 @@ struct PathSummary {
         Ticks inside{};  ///< In its MPI call.
     };
     tsl::robin_map<RowId, Times> rows;
-    std::vector<Stretch> course;
+    std::vector<Stretch> stretches;
     Ticks grain{};  ///< Stretches shorter than this are merged with the next.
 
     void follow(const Stretch& stretch, size_t most_stretches);
 };
 
 /// The end of one call, and the computation up to the next. Times are clamped to the scope.
-struct Leg {
+struct PathSegment {
     LocationId location = LocationId::none;
     RowId call = RowId::none;
     RowId next_call = RowId::none;
@@ -37,9 +37,9 @@ struct Leg {
 
 struct Step : Pooled<Step> {
     Shared<Step> before;
-    Leg leg;
+    PathSegment segment;
     bool inside_stem = false;
-    std::unique_ptr<PathSummary> earlier;  ///< What lies between `before` and `leg`.
+    std::unique_ptr<PathSummary> earlier;  ///< What lies between `before` and `segment`.
 
     Shared<Step> clear() {
         earlier.reset();
@@ -50,15 +50,15 @@ using Path = Shared<Step>;
 
 class PathTree {
 public:
-    /// With `most_stretches` 0, no course is kept.
+    /// With `most_stretches` 0, no stretches is kept.
     explicit PathTree(size_t most_stretches) : most_stretches_(most_stretches) {}
 
-    Path extend(Path path, const Leg& leg) {
+    Path extend(Path path, const PathSegment& segment) {
         if (steps_.in_use() > crowded_) [[unlikely]]
             sum_up_stems();
         Path step = steps_.make();
         step->before = std::move(path);
-        step->leg = leg;
+        step->segment = segment;
         return step;
     }
     PathSummary summary(const Path& path) const;
@@ -68,7 +68,7 @@ private:
 
     void sum_up_stems();
     void append(PathSummary& summary, const PathSummary& later) const;
-    void append(PathSummary& summary, const Leg& leg) const;
+    void append(PathSummary& summary, const PathSegment& segment) const;
 
     Pool<Step> steps_;
     size_t crowded_ = fits_cache;

@@ -1,7 +1,7 @@
 // Late senders and late receivers.
 #pragma once
 
-#include "output/matching.hpp"
+#include "output/matching/matching.hpp"
 #include "tools/analysis/analysis.hpp"
 
 namespace commtrail::analysis {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "output/prefetch.hpp"
+#include "output/base/prefetch.hpp"
 
 namespace commtrail::analysis {
 

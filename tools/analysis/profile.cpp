@@ -1,6 +1,6 @@
 #include "tools/analysis/profile.hpp"
 
-#include "output/matching/givers.hpp"
+#include "output/mpi/required_participants.hpp"
 
 namespace commtrail::analysis {
 namespace {

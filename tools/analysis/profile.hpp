@@ -49,7 +49,7 @@ struct Place {
 };
 
 /// A place on one location.
-struct Spot {
+struct RowRef {
     RowId row = RowId::none;
     PlaceId place = PlaceId::none;
     Kind kind = Kind::user;
@@ -87,7 +87,7 @@ class Profile {
 public:
     explicit Profile(const Definitions& definitions) : definitions_(&definitions) {}
 
-    Spot spot(LocationId location, RegionId region, SiteId site, RegionId enclosing) {
+    RowRef row_ref(LocationId location, RegionId region, SiteId site, RegionId enclosing) {
         const WordPair key{WordPair::word(region, site), raw(enclosing)};
         const auto found = as_traced_.find(key);
         const PlaceId place = found != as_traced_.end() ? found->second : add_place(key, {region, site, enclosing});

@@ -4,7 +4,7 @@
 #include <list>
 #include <unordered_map>
 
-#include "output/matching.hpp"
+#include "output/matching/matching.hpp"
 #include "tools/analysis/waits.hpp"
 
 namespace commtrail::analysis {

@@ -3,23 +3,23 @@
 namespace commtrail::analysis {
 namespace {
 
-/// Ranks that never meet each keep a course of their own.
-size_t stretches_per_course(size_t locations) { return std::clamp<size_t>((1U << 20) / (locations + 1), 1024, 16384); }
+/// Ranks that never meet each keep a stretches of their own.
+size_t stretches_per_path(size_t locations) { return std::clamp<size_t>((1U << 20) / (locations + 1), 1024, 16384); }
 
 }  // namespace
 
-Schedule::Schedule(const Scope& scope, size_t locations, bool keep_course)
+Schedule::Schedule(const Scope& scope, size_t locations, bool keep_stretches)
     : scope_(scope),
-      paths_(keep_course ? stretches_per_course(locations) : 0),
+      paths_(keep_stretches ? stretches_per_path(locations) : 0),
       lanes_(locations),
       longest_backlog_(std::max<size_t>(1U << 17, 48 * locations)) {}
 
-CallRef Schedule::open(LocationId location, const Spot& spot, Ticks enter) {
+CallRef Schedule::open(LocationId location, const RowRef& row_ref, Ticks enter) {
     CallRef call = calls_.make();
     call->location = location;
-    call->row = spot.row;
-    call->place = spot.place;
-    call->kind = spot.kind;
+    call->row = row_ref.row;
+    call->place = row_ref.place;
+    call->kind = row_ref.kind;
     call->enter = call->waiting_since = enter;
     call->leave = {UINT64_MAX};
     Lane& lane = lanes_[raw(location)];
@@ -42,12 +42,12 @@ void Schedule::end_run(Call& call) {
 
 void Schedule::start(Call& call, Lane& lane) {
     const Ticks enter = scope_.clamp(call.enter);
-    if (!std::exchange(lane.begun, true)) lane.ideal = lane.leg.begin = lane.leg.call_end = enter;
-    lane.leg.location = call.location;
-    lane.leg.next_call = call.row;
-    lane.leg.end = enter;
-    call.ideal_enter = lane.ideal + (enter - lane.leg.call_end);
-    call.path = paths_.extend(std::move(lane.path), lane.leg);
+    if (!std::exchange(lane.begun, true)) lane.ideal = lane.segment.begin = lane.segment.call_end = enter;
+    lane.segment.location = call.location;
+    lane.segment.next_call = call.row;
+    lane.segment.end = enter;
+    call.ideal_enter = lane.ideal + (enter - lane.segment.call_end);
+    call.path = paths_.extend(std::move(lane.path), lane.segment);
     call.stage = Call::Stage::started;
     if (call.ends_run) end_run(call);
 }
@@ -120,12 +120,12 @@ bool Schedule::try_to_finish(Call& call, size_t depth) {
         if (origin == &call || cause->call->enter > origin->enter) origin = &*cause->call;
     }
     lane.path = origin->path;
-    lane.leg.call = call.row;
-    lane.leg.begin = std::min(scope_.clamp(origin->enter), leave);
-    lane.leg.call_end = leave;
+    lane.segment.call = call.row;
+    lane.segment.begin = std::min(scope_.clamp(origin->enter), leave);
+    lane.segment.call_end = leave;
     if (call.kind == Kind::init) {
         lane.path = {};
-        lane.ideal = lane.leg.begin = leave;
+        lane.ideal = lane.segment.begin = leave;
     }
 
     call.stage = Call::Stage::finished;

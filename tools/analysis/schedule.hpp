@@ -10,10 +10,10 @@ namespace commtrail::analysis {
 
 class Schedule {
 public:
-    Schedule(const Scope& scope, size_t locations, bool keep_course);
+    Schedule(const Scope& scope, size_t locations, bool keep_stretches);
 
     /// A call that comes next on its location.
-    CallRef open(LocationId location, const Spot& spot, Ticks enter);
+    CallRef open(LocationId location, const RowRef& row_ref, Ticks enter);
     /// A stand-in for several calls, so that N members of a collective have N dependences and not N squared.
     CallRef join() { return calls_.make(); }
     /// Makes the entry of `call` the end of its location's run.
@@ -33,7 +33,7 @@ private:
         bool begun = false;
         Ticks ideal{};  ///< When the last call finished.
         Path path;
-        Leg leg;  ///< What follows `path`, so far.
+        PathSegment segment;  ///< What follows `path`, so far.
         Ticks ideal_end{};
         Path path_to_end;
     };

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "output/definitions.hpp"
-#include "output/events.hpp"
+#include "output/model/definitions.hpp"
+#include "output/model/events.hpp"
 
 namespace commtrail::analysis {
 

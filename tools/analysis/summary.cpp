@@ -56,16 +56,16 @@ Efficiency efficiency_of(const std::vector<RankSummary>& ranks) {
 }
 
 void Spread::add(WorldRank rank, Ticks time) {
-    if (shares_.empty() || shares_.back().first != rank) shares_.emplace_back(rank, Ticks{});
-    shares_.back().second += time;
+    if (block_sizes_.empty() || block_sizes_.back().first != rank) block_sizes_.emplace_back(rank, Ticks{});
+    block_sizes_.back().second += time;
 }
 
 Spread::Extremes Spread::extremes(size_t ranks) const {
-    if (shares_.empty()) return {};
+    if (block_sizes_.empty()) return {};
     const auto by_time = [](const auto& a, const auto& b) { return a.second < b.second; };
-    const auto most = std::max_element(shares_.begin(), shares_.end(), by_time);
-    const Ticks least = std::min_element(shares_.begin(), shares_.end(), by_time)->second;
-    return {shares_.size() < ranks ? Ticks{} : least, most->second, most->first};
+    const auto most = std::max_element(block_sizes_.begin(), block_sizes_.end(), by_time);
+    const Ticks least = std::min_element(block_sizes_.begin(), block_sizes_.end(), by_time)->second;
+    return {block_sizes_.size() < ranks ? Ticks{} : least, most->second, most->first};
 }
 
 std::vector<RowGroup> group_rows(const Analysis& analysis, const std::function<uint64_t(const Row&)>& key) {

@@ -47,10 +47,10 @@ public:
     void add(WorldRank rank, Ticks time);
     /// Of `ranks` ranks: those that never came have nothing.
     Extremes extremes(size_t ranks) const;
-    const std::vector<std::pair<WorldRank, Ticks>>& shares() const { return shares_; }
+    const std::vector<std::pair<WorldRank, Ticks>>& shares() const { return block_sizes_; }
 
 private:
-    std::vector<std::pair<WorldRank, Ticks>> shares_;
+    std::vector<std::pair<WorldRank, Ticks>> block_sizes_;
 };
 
 /// The sum of several rows. Its location, place and longest call are those of the row with the longest call.

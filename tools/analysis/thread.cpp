@@ -6,15 +6,15 @@ namespace commtrail::analysis {
 
 static uint64_t bit_of(RegionId region) { return uint64_t{1} << raw(region) % 64; }
 
-Spot Thread::end_spot() const {
-    return context_.analysis.profile.spot(location_, RegionId::none, SiteId::none, region_);
+RowRef Thread::end_row_ref() const {
+    return context_.analysis.profile.row_ref(location_, RegionId::none, SiteId::none, region_);
 }
 
 void Thread::begin() {
     run_.has_events = true;
     run_.begin = scope().clamp(now_);
     left_mpi_ = now_;
-    open_border(end_spot());
+    open_border(end_row_ref());
     close_call();
 }
 
@@ -22,7 +22,7 @@ void Thread::end() {
     if (!run_.has_events) return;
     while (!frames_.empty()) leave({.unfinished = true});
     if (!running_) return;
-    open_border(end_spot());
+    open_border(end_row_ref());
     end_run();
     close_call();
 }
@@ -34,14 +34,14 @@ void Thread::end_run() {
     context_.schedule.end_run(*call_);
 }
 
-void Thread::open_call(const Spot& spot) {
+void Thread::open_call(const RowRef& row_ref) {
     if (polls_.unscheduled > Ticks{}) schedule_polls();
-    call_ = context_.schedule.open(location_, spot, now_);
+    call_ = context_.schedule.open(location_, row_ref, now_);
     eventful_ = false;
 }
 
-void Thread::open_border(const Spot& spot) {
-    open_call(spot);
+void Thread::open_border(const RowRef& row_ref) {
+    open_call(row_ref);
     polls_ = {};
 }
 
@@ -55,19 +55,19 @@ void Thread::close_call() {
 
 void Thread::enter(const event::Enter& enter) {
     Profile& profile = context_.analysis.profile;
-    const Spot spot = profile.spot(location_, enter.region, enter.site, region_);
-    __builtin_prefetch(&profile[spot.row]);
-    const Kind kind = spot.kind;
+    const RowRef row_ref = profile.row_ref(location_, enter.region, enter.site, region_);
+    __builtin_prefetch(&profile[row_ref.row]);
+    const Kind kind = row_ref.kind;
     const bool owns_call = !call_ && kind != Kind::user && enter.polls == 0;
-    frames_.push_back({spot, region_, now_, {}, mpi_, enter.polls, enter.busy, open_regions_, owns_call});
+    frames_.push_back({row_ref, region_, now_, {}, mpi_, enter.polls, enter.busy, open_regions_, owns_call});
     if (kind == Kind::user) {
-        region_ = profile.places[spot.place].region;
+        region_ = profile.places[row_ref.place].region;
         open_regions_ |= bit_of(region_);
         if (call_) return;
-        open_border(spot);
+        open_border(row_ref);
         close_call();
     } else if (owns_call) {
-        open_call(spot);
+        open_call(row_ref);
         return_to_mpi();
         if (kind == Kind::finalize && running_) end_run();
         // A loop that does little but poll is waiting, if the call that ends it proves to have a late partner.
@@ -78,7 +78,7 @@ void Thread::enter(const event::Enter& enter) {
         }
     } else if (!call_) {
         // The first of these polls may be what another rank's one-sided call has been waiting for.
-        if (context_.rma != nullptr && polls_.busy == Ticks{}) open_call(spot);
+        if (context_.rma != nullptr && polls_.busy == Ticks{}) open_call(row_ref);
         return_to_mpi();
         if (call_) close_call();
     }
@@ -86,14 +86,14 @@ void Thread::enter(const event::Enter& enter) {
 
 void Thread::return_to_mpi() {
     Frame& frame = frames_.back();
-    if (running_ && frame.spot.kind != Kind::init) frame.computation = scope().overlap(left_mpi_, now_);
+    if (running_ && frame.row_ref.kind != Kind::init) frame.computation = scope().overlap(left_mpi_, now_);
     if (context_.rma != nullptr && call_) context_.rma->entered(call_, left_mpi_);
 }
 
 void Thread::leave(const event::Leave& leave) {
     if (frames_.empty()) return;
     const Frame& frame = frames_.back();
-    Row& sums = row(frame.spot.row);
+    Row& sums = row(frame.row_ref.row);
     Ticks time = scope().overlap(frame.enter, now_);
     if (time > sums.longest) {
         sums.longest = time;
@@ -108,7 +108,7 @@ void Thread::leave(const event::Leave& leave) {
     sums.computation += frame.computation;
     sums.sent += frame.sent;
     sums.received += frame.received;
-    if (frame.spot.kind == Kind::user) {
+    if (frame.row_ref.kind == Kind::user) {
         leave_region(frame, time);
     } else if (frame.owns_call) {
         leave_call(frame, time, leave.unfinished);
@@ -124,18 +124,18 @@ bool Thread::is_recursive(const Frame& frame) const {
 }
 
 void Thread::leave_region(const Frame& frame, Ticks time) {
-    Row& sums = row(frame.spot.row);
+    Row& sums = row(frame.row_ref.row);
     open_regions_ = frame.open_regions;
     if (!is_recursive(frame)) {
         sums.inclusive += time;
         sums.mpi_inside += mpi_ - frame.mpi_before;
     }
     if (auto& timeline = context_.analysis.timeline) {
-        timeline->add_region({location_, frame.enter, now_}, frame.spot.place,
+        timeline->add_region({location_, frame.enter, now_}, frame.row_ref.place,
                              static_cast<uint32_t>(frames_.size() - 1));
     }
     if (!call_) {
-        open_border(end_spot());
+        open_border(end_row_ref());
         close_call();
     }
     region_ = frame.enclosing;
@@ -154,18 +154,18 @@ void Thread::leave_call(const Frame& frame, Ticks time, bool unfinished) {
     }
     if (unfinished && counts && chosen_) {
         context_.analysis.unfinished.push_back(
-            {{location_, scope().clamp(frame.enter), scope().clamp(now_)}, frame.spot.place});
+            {{location_, scope().clamp(frame.enter), scope().clamp(now_)}, frame.row_ref.place});
     }
 
     // Other tracers record each poll as a call in which nothing happens, and do not tell whether a probe succeeds.
     const auto fruitless = [&](Ticks busy) {
-        row(frame.spot.row).fruitless_polls += counts;
-        row(frame.spot.row).polling += busy;
+        row(frame.row_ref.row).fruitless_polls += counts;
+        row(frame.row_ref.row).polling += busy;
     };
     if (!eventful_ && (kind == Kind::test || kind == Kind::immediate_probe)) {
-        if (kind == Kind::test || polls_.unsure == frame.spot.row)
+        if (kind == Kind::test || polls_.unsure == frame.row_ref.row)
             fruitless(kind == Kind::test ? time : polls_.unsure_time);
-        polls_.unsure = frame.spot.row;
+        polls_.unsure = frame.row_ref.row;
         polls_.unsure_time = time;
         add_polls(frame.enter, now_ - frame.enter);
     } else if (polls_.busy > Ticks{}) {
@@ -179,7 +179,7 @@ Ticks Thread::leave_polls(const Frame& frame, Ticks time) {
     const double share = now_ == frame.enter ? scope().contains(now_) : ratio(time, now_ - frame.enter);
     const uint64_t polls = scaled(Ticks{frame.polls}, share).value;
     const Ticks busy = scaled(frame.busy, share);
-    Row& sums = row(frame.spot.row);
+    Row& sums = row(frame.row_ref.row);
     sums.calls += polls;
     sums.fruitless_polls += polls;
     sums.polling += busy;
@@ -194,7 +194,7 @@ Ticks Thread::leave_polls(const Frame& frame, Ticks time) {
     if (polls_.unscheduled == Ticks{}) polls_.unscheduled_begin = frame.enter;
     add_polls(frame.enter, frame.busy);
     polls_.unscheduled += frame.busy;
-    polls_.spot = frame.spot;
+    polls_.row_ref = frame.row_ref;
     return busy;
 }
 
@@ -207,7 +207,7 @@ void Thread::add_polls(Ticks begin, Ticks busy) {
 /// One call at the end of the polls stands for all their time in MPI.
 void Thread::schedule_polls() {
     const Ticks busy = std::min(std::exchange(polls_.unscheduled, {}), polls_.end - polls_.unscheduled_begin);
-    CallRef polls = context_.schedule.open(location_, polls_.spot, polls_.end - busy);
+    CallRef polls = context_.schedule.open(location_, polls_.row_ref, polls_.end - busy);
     polls->leave = polls_.end;
     polls->closed = true;
     context_.counter.count(*polls);

@@ -42,7 +42,7 @@ public:
     void in_call(Act&& act) {
         const bool outside = !call_;
         if (outside) [[unlikely]]
-            open_border(end_spot());
+            open_border(end_row_ref());
         eventful_ = true;
         act();
         if (outside) [[unlikely]]
@@ -61,7 +61,7 @@ public:
 
 private:
     struct Frame {
-        Spot spot;
+        RowRef row_ref;
         RegionId enclosing;
         Ticks enter;
         Ticks inside;      ///< The time in what it encloses.
@@ -82,7 +82,7 @@ private:
         Ticks busy{};
         Ticks unscheduled{};  ///< The part of `busy` that no Call stands for yet.
         Ticks unscheduled_begin{};
-        Spot spot;
+        RowRef row_ref;
         Ticks owed{};  ///< Sites that poll in turn: the part of `busy` that did not fit into their own records.
         RowId unsure = RowId::none;  ///< A probe of a foreign trace, which was fruitless if the same one follows.
         Ticks unsure_time{};
@@ -90,12 +90,12 @@ private:
 
     const Scope& scope() const { return context_.analysis.scope; }
     Row& row(RowId id) const { return context_.analysis.profile[id]; }
-    Spot end_spot() const;
+    RowRef end_row_ref() const;
 
     void begin();
-    void open_call(const Spot& spot);
+    void open_call(const RowRef& row_ref);
     void close_call();
-    void open_border(const Spot& spot);
+    void open_border(const RowRef& row_ref);
     void end_run();
     void return_to_mpi();
     bool is_recursive(const Frame& frame) const;

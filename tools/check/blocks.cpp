@@ -7,14 +7,14 @@
 namespace commtrail::checking {
 namespace {
 
-using event::Share;
+using event::BlockSizes;
 
 /// A member's blocks, in the form of shares whatever the operation.
 class Blocks {
 public:
     Blocks(const Definitions& definitions, const Contribution& member, Rank rank, bool in_second_group, bool detailed)
         : what_(*member.what),
-          shares_(member.shares),
+          block_sizes_(member.shares),
           detailed_(detailed),
           in_second_group_(in_second_group),
           rank_(rank) {
@@ -33,11 +33,11 @@ public:
         using enum Operation;
         using enum Direction;
         const auto evenly = [&](Direction direction, uint64_t blocks) {
-            if (blocks > 0) visit(Share{direction, Rank{0}, peers_, {bytes(direction).value / blocks}});
+            if (blocks > 0) visit(BlockSizes{direction, Rank{0}, peers_, {bytes(direction).value / blocks}});
         };
         const auto listed = [&](Direction direction, Direction listed_as) {
-            for (const Share& share : shares_) {
-                if (share.direction == listed_as) visit(Share{direction, share.first, share.ranks, share.bytes});
+            for (const BlockSizes& share : block_sizes_) {
+                if (share.direction == listed_as) visit(BlockSizes{direction, share.first, share.ranks, share.bytes});
             }
         };
         const auto rooted = [&](Direction at_root, bool varies) {
@@ -46,7 +46,7 @@ public:
                 const bool in_place = detailed_ ? what_.in_place : !is_inter_ && bytes(elsewhere).value == 0;
                 varies ? listed(at_root, at_root) : evenly(at_root, peers_ - (in_place ? 1 : 0));
             } else if (raw(what_.root) >= 0) {
-                visit(Share{elsewhere, what_.root, 1, bytes(elsewhere)});
+                visit(BlockSizes{elsewhere, what_.root, 1, bytes(elsewhere)});
             }
         };
         const uint64_t others = peers_ - (what_.in_place ? 1 : 0);
@@ -70,8 +70,8 @@ public:
             case exscan: {
                 const uint64_t blocks = what_.operation == scan ? others + (what_.in_place ? 0 : 1) : peers_ - 1;
                 const Bytes block{(what_.sent + what_.received).value / std::max<uint64_t>(blocks, 1)};
-                visit(Share{send, Rank{0}, peers_, block});
-                return visit(Share{receive, Rank{0}, peers_, block});
+                visit(BlockSizes{send, Rank{0}, peers_, block});
+                return visit(BlockSizes{receive, Rank{0}, peers_, block});
             }
             default: evenly(send, others); return evenly(receive, others);
         }
@@ -93,7 +93,7 @@ private:
     }
 
     const event::CollectiveEnd& what_;
-    std::span<const Share> shares_;
+    std::span<const BlockSizes> block_sizes_;
     bool detailed_;
     bool is_inter_;
     bool in_second_group_;
@@ -128,7 +128,7 @@ std::optional<size_t> find_wrong_sender(std::span<const Blocks> members) {
         const Blocks& member = members[i];
         std::vector<Slot>& peers = sides.at(member.peer_side() ? 1 : 0);
         if (peers.empty()) continue;
-        member.for_each([&](const Share& share) {
+        member.for_each([&](const BlockSizes& share) {
             const size_t first = std::min<size_t>(static_cast<uint32_t>(share.first), peers.size() - 1);
             const size_t end = std::min(first + share.ranks, peers.size() - 1);
             const bool has_own = member.side() == member.peer_side() && first <= index(member) && index(member) < end;
@@ -154,7 +154,7 @@ std::optional<size_t> find_wrong_sender(std::span<const Blocks> members) {
 class BlockList {
 public:
     BlockList(const Blocks& member, Direction direction) {
-        member.for_each([&](const Share& share) {
+        member.for_each([&](const BlockSizes& share) {
             if (share.direction != direction) return;
             steps_[raw(share.first)] += share.bytes.value;
             steps_[int64_t{raw(share.first)} + share.ranks] -= share.bytes.value;

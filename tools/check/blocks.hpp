@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "output/definitions.hpp"
-#include "output/events.hpp"
+#include "output/model/definitions.hpp"
+#include "output/model/events.hpp"
 
 namespace commtrail::checking {
 
@@ -16,7 +16,7 @@ namespace commtrail::checking {
 struct Contribution {
     WorldRank rank = WorldRank::none;
     const event::CollectiveEnd* what = nullptr;
-    std::span<const event::Share> shares{};
+    std::span<const event::BlockSizes> shares{};
 };
 
 struct SizeConflict {

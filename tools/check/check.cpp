@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "output/labels.hpp"
-#include "output/ordered.hpp"
+#include "output/model/definition_labels.hpp"
+#include "output/stream/ordered.hpp"
 #include "tools/check/collectives.hpp"
 #include "tools/check/handles.hpp"
 #include "tools/check/messages.hpp"
@@ -63,9 +63,9 @@ public:
 private:
     struct Thread {
         WorldRank rank = WorldRank::none;
-        std::vector<Place> open{};
-        std::string awaited{};                         ///< What the innermost call waits for, if it never returns.
-        std::shared_ptr<std::vector<Share>> shares{};  ///< Of the collective that began last.
+        std::vector<Occurrence> open{};
+        std::string awaited{};                              ///< What the innermost call waits for, if it never returns.
+        std::shared_ptr<std::vector<BlockSizes>> shares{};  ///< Of the collective that began last.
     };
     struct Life {
         bool has_events = false;
@@ -73,11 +73,11 @@ private:
         bool ended_mpi = false;
         bool left_open = false;   ///< Its events end inside a region.
         bool is_blocked = false;  ///< They end inside an MPI call.
-        Place last_call{};
+        Occurrence last_call{};
         LocationId receiver = LocationId::none;  ///< The thread that last received.
     };
 
-    Place here(LocationId at, Ticks time) const {
+    Occurrence here(LocationId at, Ticks time) const {
         const Thread& thread = threads_[at];
         return {thread.rank, thread.open.empty() ? CallSite{} : thread.open.back().call, time};
     }
@@ -140,14 +140,14 @@ private:
     void take(LocationId at, Ticks time, const CollectiveBegin& begin) {
         auto& shares = threads_[at].shares;
         // The matcher may still hold the shares of the last one.
-        if (shares.use_count() != 1) shares = std::make_shared<std::vector<Share>>();
+        if (shares.use_count() != 1) shares = std::make_shared<std::vector<BlockSizes>>();
         shares->clear();
         const CallSite call = here(at, time).call;
         const bool is_persistent = call.function != RegionId::none && meanings_[call.function].starts_persistent;
         collectives_.add(at, time, begin, {call, false, shares}, is_persistent);
     }
 
-    void take(LocationId at, Ticks /*time*/, const Share& share) {
+    void take(LocationId at, Ticks /*time*/, const BlockSizes& share) {
         if (threads_[at].shares) threads_[at].shares->push_back(share);
     }
 
@@ -162,18 +162,18 @@ private:
             messages_.add(at, time, body, here(at, time).call);
         if constexpr (requires { collectives_.add(at, time, body, CollectiveCall{}); })
             collectives_.add(at, time, body, {here(at, time).call});
-        if constexpr (requires { handles_.add(Place{}, body); }) handles_.add(here(at, time), body);
+        if constexpr (requires { handles_.add(Occurrence{}, body); }) handles_.add(here(at, time), body);
     }
 
     /// Some tools record neither MPI_Init nor MPI_Finalize.
     void judge_end(WorldRank rank) {
         const Life& life = lives_[rank];
         if (life.ended_mpi || (life.has_events && !life.started_mpi && !life.left_open)) return;
-        if (evidence_.ranks[rank].paused && !life.left_open && evidence_.recorder != Recorder::commtrail) return;
+        if (evidence_.ranks[rank].paused && !life.left_open && evidence_.recorder != RecordingTool::commtrail) return;
         evidence_.ranks[rank].cut_short = true;
         const bool is_told_already = life.is_blocked && !definitions_.gaps.empty();
         if (evidence_.is_live || is_told_already) return;
-        const Place last{rank, life.last_call.call, std::max(life.last_call.time, definitions_.timeline.begin)};
+        const Occurrence last{rank, life.last_call.call, std::max(life.last_call.time, definitions_.timeline.begin)};
         evidence_.findings.add(Fault::gap, last, end_subject, [&] {
             return last.call.function == RegionId::none
                        ? "has no MPI call in the trace"

@@ -1,7 +1,7 @@
 // Looks through a trace for misuse of MPI and for gaps in the recording.
 #pragma once
 
-#include "output/trace.hpp"
+#include "output/stream/trace.hpp"
 #include "tools/check/findings.hpp"
 
 namespace commtrail::checking {

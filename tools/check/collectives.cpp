@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "output/labels.hpp"
+#include "output/model/definition_labels.hpp"
 
 namespace commtrail::checking {
 namespace {
@@ -56,7 +56,7 @@ void CollectiveCheck::grouped(const Group& collective) {
 }
 
 void CollectiveCheck::unfinished_collective(const Moment<CollectiveCall>& began) {
-    const Place place = evidence_.place(began);
+    const Occurrence place = evidence_.place(began);
     const Evidence::RankState state = evidence_.state(place.rank);
     if (evidence_.is_live || evidence_.doubt(state.paused || state.hides_requests)) return;
     evidence_.ranks[place.rank].hides_collectives = true;
@@ -113,7 +113,7 @@ bool CollectiveCheck::roots_agree(const Group& collective) {
 
 void CollectiveCheck::compare_sizes(const Group& collective) {
     if (collective.window != WindowId::none) return;
-    if (evidence_.recorder != Recorder::commtrail && evidence_.recorder != Recorder::score_p)
+    if (evidence_.recorder != RecordingTool::commtrail && evidence_.recorder != RecordingTool::score_p)
         return compare_totals(collective);
     contributions_.clear();
     for (const Member& member : collective.members) {
@@ -124,7 +124,7 @@ void CollectiveCheck::compare_sizes(const Group& collective) {
     const Definitions& definitions = evidence_.definitions;
     const std::optional<SizeConflict> conflict = sizes_.find_conflict(contributions_);
     if (!conflict || may_be_out_of_step(collective)) return;
-    const Place sender = evidence_.place(collective.members[conflict->sender].began);
+    const Occurrence sender = evidence_.place(collective.members[conflict->sender].began);
     evidence_.findings.add(Fault::collective_size, sender, raw(collective.comm), [&] {
         return fmt::format("sends {} bytes on {} to {}, which expects {}", conflict->sent.value, on(collective),
                            place_label(definitions, evidence_.place(collective.members[conflict->receiver].began)),

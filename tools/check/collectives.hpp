@@ -1,7 +1,7 @@
 // Finds collectives whose members disagree on operation, root or size, or that some members never call.
 #pragma once
 
-#include "output/matching.hpp"
+#include "output/matching/matching.hpp"
 #include "tools/check/blocks.hpp"
 #include "tools/check/evidence.hpp"
 
@@ -9,7 +9,7 @@ namespace commtrail::checking {
 
 struct CollectiveCall : CallSite {
     bool is_blocked = false;  ///< It never returned.
-    std::shared_ptr<std::vector<event::Share>> shares{};
+    std::shared_ptr<std::vector<event::BlockSizes>> shares{};
 };
 
 class CollectiveCheck final : public CollectiveSink<CollectiveCall> {
@@ -37,7 +37,7 @@ private:
     uint64_t count_ = 0;
     /// Where members have called different operations, all that follows may be paired wrongly.
     std::set<std::pair<CommId, WindowId>> derailed_;
-    SizeComparer sizes_{evidence_.definitions, evidence_.recorder == Recorder::commtrail};
+    SizeComparer sizes_{evidence_.definitions, evidence_.recorder == RecordingTool::commtrail};
     std::vector<Contribution> contributions_;
 };
 

@@ -3,7 +3,7 @@
 
 #include "output/matching/participants.hpp"
 #include "tools/check/findings.hpp"
-#include "tools/check/recorder.hpp"
+#include "tools/check/recording_tool.hpp"
 
 namespace commtrail::checking {
 
@@ -19,7 +19,7 @@ struct Evidence {
     };
 
     const Definitions& definitions;
-    Recorder recorder;
+    RecordingTool recorder;
     bool is_live;
     Ticks start;  ///< The trace's `common_start`.
     Table<WorldRank, RankState> ranks{};
@@ -28,7 +28,7 @@ struct Evidence {
     uint64_t doubts = 0;  ///< Things that look like faults, but that missing events would explain.
 
     template <typename Note>
-    Place place(const Moment<Note>& moment) const {
+    Occurrence place(const Moment<Note>& moment) const {
         return {definitions.locations[moment.location].rank, moment.note, moment.time};
     }
     RankState state(WorldRank rank) const { return ranks.contains(rank) ? ranks[rank] : RankState{}; }

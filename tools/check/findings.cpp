@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "output/labels.hpp"
+#include "output/model/definition_labels.hpp"
 
 namespace commtrail::checking {
 
@@ -24,7 +24,7 @@ std::string_view fault_name(Fault fault) {
     return names.at(raw(fault));
 }
 
-std::string place_label(const Definitions& definitions, const Place& place) {
+std::string place_label(const Definitions& definitions, const Occurrence& place) {
     if (place.rank == WorldRank::none) return {};
     std::string label = "rank " + std::to_string(raw(place.rank));
     if (place.call.function != RegionId::none)

@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "output/definitions.hpp"
+#include "output/model/definitions.hpp"
 
 namespace commtrail::checking {
 
@@ -33,18 +33,18 @@ struct CallSite {
     SiteId site = SiteId::none;
 };
 
-struct Place {
+struct Occurrence {
     WorldRank rank = WorldRank::none;  ///< None for a gap that concerns the whole run.
     CallSite call{};
     Ticks time{};
 };
 
 /// `rank 0 in MPI_Send at solver.c:88`, or as much of that as is known.
-std::string place_label(const Definitions& definitions, const Place& place);
+std::string place_label(const Definitions& definitions, const Occurrence& place);
 
 struct Finding {
     Fault fault = Fault::gap;
-    Place first{};
+    Occurrence first{};
     std::string what{};  ///< Of the first. It continues a sentence that `place_label` begins.
     uint64_t count = 0;
     std::set<WorldRank> ranks{};
@@ -54,7 +54,7 @@ class Findings {
 public:
     /// `describe()` gives `Finding::what`. Where the site is unknown, `subject` keeps different faults apart.
     template <typename Describe>
-    void add(Fault fault, const Place& place, uint32_t subject, Describe describe) {
+    void add(Fault fault, const Occurrence& place, uint32_t subject, Describe describe) {
         const CallSite& call = place.call;
         Finding& finding = findings_[{fault, call.function, call.site, call.site == SiteId::none ? subject : 0}];
         if (finding.count++ == 0 ||

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "output/labels.hpp"
+#include "output/model/definition_labels.hpp"
 
 namespace commtrail::checking {
 
-void HandleCheck::open(const Place& at, Fault fault, uint32_t id, uint64_t transfer) {
+void HandleCheck::open(const Occurrence& at, Fault fault, uint32_t id, uint64_t transfer) {
     // The program need not free what MPI gives it at the start: the world, itself, and the way to its parent.
     const RegionId function = at.call.function;
     const std::string_view name =
@@ -15,7 +15,7 @@ void HandleCheck::open(const Place& at, Fault fault, uint32_t id, uint64_t trans
     open_.emplace(Handle{fault, at.rank, id, transfer}, at);
 }
 
-void HandleCheck::close(const Place& at, Fault fault, uint32_t id, uint64_t transfer) {
+void HandleCheck::close(const Occurrence& at, Fault fault, uint32_t id, uint64_t transfer) {
     if (const auto found = open_.find({fault, at.rank, id, transfer}); found != open_.end()) open_.erase(found);
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "output/labels.hpp"
+#include "output/model/definition_labels.hpp"
 
 namespace commtrail::checking {
 
@@ -23,7 +23,7 @@ void MessageCheck::matched(const Message<CallSite>& message) {
     ++count_;
     if (message.received.time >= message.sent.time || evidence_.state(message.to).receives_on_threads) return;
     if (evidence_.doubt(may_lack_events(message))) return;
-    if (evidence_.recorder == Recorder::eztrace) {
+    if (evidence_.recorder == RecordingTool::eztrace) {
         evidence_.skew = std::max(evidence_.skew, message.sent.time - message.received.time);
         return;
     }
@@ -66,7 +66,7 @@ void MessageCheck::cancelled(const Message<CallSite>& message) {
 
 void MessageCheck::unfinished(const Message<CallSite>& message) {
     const bool is_send = message.sent.happened();
-    const Place place = evidence_.place(is_send ? message.sent : message.posted);
+    const Occurrence place = evidence_.place(is_send ? message.sent : message.posted);
     const Evidence::RankState state = evidence_.state(place.rank);
     if (evidence_.is_live || evidence_.doubt(state.paused || state.hides_requests)) return;
     evidence_.findings.add(Fault::unfinished_request, place, raw(message.comm), [&] {

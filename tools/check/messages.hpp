@@ -1,7 +1,7 @@
 // Finds messages without a partner, requests that never finish, and messages that arrive before they leave.
 #pragma once
 
-#include "output/matching.hpp"
+#include "output/matching/matching.hpp"
 #include "tools/check/evidence.hpp"
 
 namespace commtrail::checking {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "output/labels.hpp"
+#include "output/model/definition_labels.hpp"
 
 namespace commtrail::checking {
 namespace {
@@ -20,7 +20,7 @@ std::string sentence(const Definitions& definitions, const Finding& finding) {
 }
 
 Json json_of(const Definitions& definitions, const Finding& finding) {
-    const Place& first = finding.first;
+    const Occurrence& first = finding.first;
     const Timeline& clock = definitions.timeline;
     Json json{{"kind", fault_name(finding.fault)}, {"message", sentence(definitions, finding)}};
     if (first.rank != WorldRank::none) {

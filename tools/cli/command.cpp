@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <map>
 
-#include "output/spelling.hpp"
+#include "output/base/spelling.hpp"
 
 namespace commtrail::cli {
 namespace {

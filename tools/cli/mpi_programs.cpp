@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "output/error.hpp"
-#include "output/host.hpp"
-#include "output/launcher.hpp"
+#include "output/base/error.hpp"
+#include "output/base/host.hpp"
+#include "output/base/launcher.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/installation.hpp"
 

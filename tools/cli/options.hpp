@@ -1,7 +1,7 @@
 // The options that several commands have.
 #pragma once
 
-#include "output/settings.hpp"
+#include "output/folder/settings.hpp"
 #include "tools/cli/command.hpp"
 
 namespace commtrail::cli {

@@ -1,9 +1,9 @@
 // `mpiexec commtrail recover DIR`
 #include <cstdio>
 
-#include "output/collect/mpi_team.hpp"
+#include "output/team/mpi_team.hpp"
 #include "tools/cli/command.hpp"
-#include "tools/cli/recover_command.hpp"
+#include "tools/recover/recover_command.hpp"
 
 int main(int argc, char** argv) {
     using namespace commtrail;

@@ -3,10 +3,10 @@
 
 #include <chrono>
 
-#include "output/error.hpp"
-#include "output/folder.hpp"
-#include "output/launcher.hpp"
-#include "output/spelling.hpp"
+#include "output/base/error.hpp"
+#include "output/base/launcher.hpp"
+#include "output/base/spelling.hpp"
+#include "output/folder/folder.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/replay/plan/deadlocks.hpp"
 #include "tools/replay/plan/draft.hpp"

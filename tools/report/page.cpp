@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "output/error.hpp"
-#include "output/folder.hpp"
+#include "output/base/error.hpp"
+#include "output/folder/folder.hpp"
 #include "tools/report/page_data.hpp"
 #include "tools/report/page_timeline.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <utility>
 
+#include "output/base/output.hpp"
 #include "tools/text/json_text.hpp"
-#include "tools/text/output.hpp"
 
 namespace commtrail::report {
 

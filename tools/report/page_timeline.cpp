@@ -104,7 +104,7 @@ private:
 
     void write_path() {
         out_ << ",\"pathGrain\":" << analysis_.critical_path.grain.value << ",\"path\":";
-        write_list(out_, analysis_.critical_path.course, [&](const Stretch& stretch) {
+        write_list(out_, analysis_.critical_path.stretches, [&](const Stretch& stretch) {
             out_ << lane(stretch.location) << ',' << at(stretch.begin) << ',' << at(stretch.end) - at(stretch.begin);
         });
     }

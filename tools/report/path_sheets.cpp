@@ -1,5 +1,5 @@
 // The critical path, and what lies on it.
-#include "output/labels.hpp"
+#include "output/base/labels.hpp"
 #include "tools/report/report.hpp"
 
 namespace commtrail::report {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "output/labels.hpp"
+#include "output/base/labels.hpp"
 #include "tools/text/json_text.hpp"
 
 namespace commtrail::report {

@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "output/base/output.hpp"
 #include "tools/report/sheet.hpp"
-#include "tools/text/output.hpp"
 
 namespace commtrail::report {
 

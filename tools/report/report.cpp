@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "output/labels.hpp"
+#include "output/base/labels.hpp"
 
 namespace commtrail::report {
 namespace {

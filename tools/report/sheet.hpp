@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "output/definitions.hpp"
+#include "output/model/definitions.hpp"
 
 namespace commtrail::report {
 

@@ -1,5 +1,5 @@
 // Communicators, windows and files; the communication matrix; message sizes.
-#include "output/labels.hpp"
+#include "output/model/definition_labels.hpp"
 #include "tools/report/report.hpp"
 
 namespace commtrail::report {

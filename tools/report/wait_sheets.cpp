@@ -1,5 +1,5 @@
 // Efficiency and waiting.
-#include "output/labels.hpp"
+#include "output/base/labels.hpp"
 #include "tools/report/report.hpp"
 
 namespace commtrail::report {

@@ -1,6 +1,6 @@
 #include "tools/report/wording.hpp"
 
-#include "output/labels.hpp"
+#include "output/model/definition_labels.hpp"
 
 namespace commtrail::report {
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "output/journal/codec.hpp"
+#include "output/base/codec.hpp"
 
 namespace commtrail {
 namespace {
 
-using journal::Notice;
+using journal::OpenHandle;
 using journal::PollSubject;
 
 /// The usual MPIs send this much without waiting for the receiver.
@@ -23,8 +23,8 @@ public:
           seen_(seen),
           tail_{location},
           opened_at_ns_(trace.opened_at_ns()) {
-        for (const Notice& notice : process_.journal.board) {
-            if (notice.active && notice.kind == Notice::Kind::send) open_sends_[notice.request] = {};
+        for (const OpenHandle& entry : process_.journal.open_handles) {
+            if (entry.active && entry.kind == OpenHandle::Kind::send) open_sends_[entry.request] = {};
         }
     }
 
@@ -39,7 +39,8 @@ public:
 
     ThreadTail finish() {
         if (tail_.activity != Activity::in_call) describe_last_messages();
-        if (!live_.tallies.empty() && (tail_.activity != Activity::in_call || live_.polling != journal::PointId::none))
+        if (!live_.tallies.empty() &&
+            (tail_.activity != Activity::in_call || live_.polling != journal::CallSiteId::none))
             describe_polls();
         if (live_.awaits_more) tail_.needs.emplace_back();
         if (tail_.activity == Activity::in_call) {
@@ -159,7 +160,7 @@ private:
         if (function == "MPI_Finalize" && need.kind == Need::Kind::collective) need.kind = Need::Kind::finalize;
     }
 
-    void refine_send(Need& need, const Notice& request) const {
+    void refine_send(Need& need, const OpenHandle& request) const {
         const SendStart& start = open_sends_.at(request.request);
         const std::string_view function =
             start.function == RegionId::none ? std::string_view() : definitions_.regions[start.function].name;
@@ -169,13 +170,13 @@ private:
     }
 
     void add_requests(const std::set<uint64_t>& handles, std::vector<Need>& needs) const {
-        for (const Notice& notice : process_.journal.board) {
-            const bool is_meant = handles.contains(notice.handle) || handles.contains(PollSubject::various);
+        for (const OpenHandle& entry : process_.journal.open_handles) {
+            const bool is_meant = handles.contains(entry.handle) || handles.contains(PollSubject::various);
             // A generalized request is never shown as active.
-            const bool is_open = notice.active || notice.kind == Notice::Kind::opaque;
-            if (!is_meant || !is_open || notice.kind == Notice::Kind::comm) continue;
-            Need& need = needs.emplace_back(need_of(notice, process_, definitions_));
-            if (need.kind == Need::Kind::send) refine_send(need, notice);
+            const bool is_open = entry.active || entry.kind == OpenHandle::Kind::opaque;
+            if (!is_meant || !is_open || entry.kind == OpenHandle::Kind::comm) continue;
+            Need& need = needs.emplace_back(need_of(entry, process_, definitions_));
+            if (need.kind == Need::Kind::send) refine_send(need, entry);
         }
     }
 
@@ -201,7 +202,7 @@ private:
         add_requests(handles, tail_.needs);
         // Most of a loop that only polls is spent in MPI.
         const Ticks first = live_.tallies.front().first;
-        const bool polls_now = live_.polling != journal::PointId::none;
+        const bool polls_now = live_.polling != journal::CallSiteId::none;
         const Ticks end =
             process_.journal.running && !polls_now ? std::max(last, process_.ticks_at(opened_at_ns_)) : last;
         tail_.only_waits = busy * 4 >= end - first && definitions_.timeline.seconds(last - first) >= settling_seconds;

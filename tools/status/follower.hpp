@@ -1,7 +1,7 @@
 // Follows the last events of one thread, to find the call that it is in and what that waits for.
 #pragma once
 
-#include "output/convert/journal_trace.hpp"
+#include "output/merge/journal_trace.hpp"
 #include "tools/status/in_flight.hpp"
 #include "tools/status/need.hpp"
 #include "tools/status/status.hpp"

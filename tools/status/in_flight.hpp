@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
-#include "output/definitions.hpp"
 #include "output/matching/participants.hpp"
+#include "output/model/definitions.hpp"
 
 namespace commtrail {
 

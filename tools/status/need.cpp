@@ -3,7 +3,7 @@
 namespace commtrail {
 namespace {
 
-using journal::Notice;
+using journal::OpenHandle;
 using journal::PlacedJournal;
 
 Need collective_need(const event::CollectiveEnd& call, WorldRank rank, const Definitions& definitions) {
@@ -12,18 +12,18 @@ Need collective_need(const event::CollectiveEnd& call, WorldRank rank, const Def
             .comm = call.comm,
             .peer = call.root,
             .operation = call.operation,
-            .givers = givers_of(call, is_root)};
+            .required = required_participants(call, is_root)};
 }
 
 }  // namespace
 
-Need need_of(const Notice& request, const PlacedJournal& process, const Definitions& definitions) {
+Need need_of(const OpenHandle& request, const PlacedJournal& process, const Definitions& definitions) {
     Need need{Need::Kind::unknown, process.ids(request.comm), request.peer, request.tag};
     if (need.comm == CommId::none) return need;
-    if (request.kind == Notice::Kind::receive || request.kind == Notice::Kind::send_and_receive)
+    if (request.kind == OpenHandle::Kind::receive || request.kind == OpenHandle::Kind::send_and_receive)
         need.kind = Need::Kind::receive;
-    if (request.kind == Notice::Kind::send && request.mode != SendMode::buffered) need.kind = Need::Kind::send;
-    if (request.kind != Notice::Kind::collective) return need;
+    if (request.kind == OpenHandle::Kind::send && request.mode != SendMode::buffered) need.kind = Need::Kind::send;
+    if (request.kind != OpenHandle::Kind::collective) return need;
     // The board has no sizes, and does not tell the operations that also have a form for neighbours from that form.
     const Operation operation = request.operation;
     need = collective_need({.operation = operation,
@@ -40,10 +40,10 @@ Need need_of(const event::Awaited& call, const PlacedJournal& process, const Def
     Need need = collective_need(end_of(call), process.rank, definitions);
     need.blocks = true;
     // The members of a new communicator have to agree on its context.
-    if (call.operation == Operation::create_handle) need.givers = Givers::all;
-    for (const Notice& notice : process.journal.board) {
-        if (notice.kind == Notice::Kind::comm && process.ids(notice.comm) == call.comm)
-            need.number = notice.collectives;
+    if (call.operation == Operation::create_handle) need.required = RequiredParticipants::all;
+    for (const OpenHandle& entry : process.journal.open_handles) {
+        if (entry.kind == OpenHandle::Kind::comm && process.ids(entry.comm) == call.comm)
+            need.number = entry.collectives;
     }
     return need;
 }

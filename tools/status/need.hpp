@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output/journal/placed_journal.hpp"
-#include "output/matching/givers.hpp"
+#include "output/mpi/required_participants.hpp"
 
 namespace commtrail {
 
@@ -18,12 +18,12 @@ struct Need {
     // Of a collective.
     Operation operation = Operation::barrier;
     bool blocks = false;
-    Givers givers = Givers::unknown;
+    RequiredParticipants required = RequiredParticipants::unknown;
     uint64_t number = 0;  ///< On its communicator; 0 where unknown.
 };
 
 /// What an open request waits for.
-Need need_of(const journal::Notice& request, const journal::PlacedJournal& process, const Definitions& definitions);
+Need need_of(const journal::OpenHandle& request, const journal::PlacedJournal& process, const Definitions& definitions);
 /// The same for the blocking collective that a thread of `process` is in.
 Need need_of(const event::Awaited& call, const journal::PlacedJournal& process, const Definitions& definitions);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "output/labels.hpp"
+#include "output/base/labels.hpp"
 
 namespace commtrail {
 
@@ -15,10 +15,10 @@ Partners::Partners(const JournalTrace& trace, const Tails& tails, WaitGraph& gra
         ranks_.add({.node = graph_.add(Needs::any), .ranks = {rank}, .label = ranks_label({&rank, 1})});
         const journal::PlacedJournal* process = trace_.process(rank);
         if (process == nullptr) return;
-        for (const journal::Notice& notice : process->journal.board) {
-            if (notice.kind == journal::Notice::Kind::comm)
-                collectives_begun_[{process->ids(notice.comm), rank}] = notice.collectives;
-            if (notice.active) post(need_of(notice, *process, definitions_), rank);
+        for (const journal::OpenHandle& entry : process->journal.open_handles) {
+            if (entry.kind == journal::OpenHandle::Kind::comm)
+                collectives_begun_[{process->ids(entry.comm), rank}] = entry.collectives;
+            if (entry.active) post(need_of(entry, *process, definitions_), rank);
         }
     });
     for (const ThreadTail& tail : tails.threads) {
@@ -137,17 +137,18 @@ const Awaited* Partners::absentees_of(const Need& need, WorldRank rank) {
     const Group* peers = definitions_.peers(need.comm, rank);
     if (need.number == 0 || peers == nullptr) return nullptr;
     const auto [known, is_new] = absentees_.try_emplace(
-        {need.kind, need.comm, peers, need.number, need.operation, need.blocks, need.peer, need.givers});
+        {need.kind, need.comm, peers, need.number, need.operation, need.blocks, need.peer, need.required});
     if (is_new) {
         const auto absent_among = [&](std::vector<WorldRank> members) {
             std::erase_if(members, [&](WorldRank member) { return has_arrived(member, need, rank); });
             return members;
         };
-        std::vector<WorldRank> givers;
-        if (need.givers == Givers::all || need.kind == Need::Kind::finalize) givers = absent_among(peers->members());
-        if (need.givers == Givers::root) givers = absent_among({peers->member(need.peer)});
-        known->second = givers.empty() ? awaited(absent_among(definitions_.members(need.comm, rank)), Needs::any)
-                                       : awaited(std::move(givers), Needs::all);
+        std::vector<WorldRank> required;
+        if (need.required == RequiredParticipants::all || need.kind == Need::Kind::finalize)
+            required = absent_among(peers->members());
+        if (need.required == RequiredParticipants::root) required = absent_among({peers->member(need.peer)});
+        known->second = required.empty() ? awaited(absent_among(definitions_.members(need.comm, rank)), Needs::any)
+                                         : awaited(std::move(required), Needs::all);
     }
     return known->second.ranks.empty() ? nullptr : &known->second;
 }

@@ -48,7 +48,9 @@ private:
     std::map<std::pair<CommId, WorldRank>, uint64_t> collectives_begun_;
     std::map<std::tuple<CommId, WorldRank, uint64_t>, Need> open_collectives_;
     std::map<const Group*, Awaited> wildcards_;
-    std::map<std::tuple<Need::Kind, CommId, const Group*, uint64_t, Operation, bool, Rank, Givers>, Awaited> absentees_;
+    std::map<std::tuple<Need::Kind, CommId, const Group*, uint64_t, Operation, bool, Rank, RequiredParticipants>,
+             Awaited>
+        absentees_;
 };
 
 }  // namespace commtrail

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
-#include "output/convert/outcome.hpp"
+#include "output/convert/open_trace.hpp"
 #include "output/convert/recovery.hpp"
-#include "output/gaps.hpp"
-#include "output/labels.hpp"
+#include "output/merge/outcome.hpp"
+#include "output/model/definition_labels.hpp"
+#include "output/model/gaps.hpp"
 #include "tools/status/waiting.hpp"
 
 namespace commtrail {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "output/folder.hpp"
+#include "output/folder/folder.hpp"
 
 namespace commtrail {
 

@@ -1,7 +1,7 @@
 // The status as JSON, which is also how it is kept beside a recovered archive.
 #include <nlohmann/json.hpp>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 #include "tools/status/status.hpp"
 
 namespace commtrail {

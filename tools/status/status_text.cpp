@@ -5,7 +5,7 @@
 #include <map>
 #include <span>
 
-#include "output/labels.hpp"
+#include "output/base/labels.hpp"
 #include "tools/status/status.hpp"
 
 namespace commtrail {

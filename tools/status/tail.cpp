@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "output/parallel.hpp"
+#include "output/base/parallel.hpp"
 
 namespace commtrail {
 namespace {

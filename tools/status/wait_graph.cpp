@@ -40,7 +40,7 @@ Node WaitGraph::add(Needs needs) {
     return static_cast<Node>(nodes_.size() - 1);
 }
 
-WaitGraph::Verdict WaitGraph::solve() const {
+WaitGraph::Solution WaitGraph::solve() const {
     Edges awaited;
     Edges waiters(nodes_.size());
     std::vector<size_t> missing;
@@ -49,7 +49,7 @@ WaitGraph::Verdict WaitGraph::solve() const {
         awaited.push_back(party.awaited);
         missing.push_back(party.needs == Needs::all ? party.awaited.size() : 1);
     }
-    Verdict verdict{std::vector<bool>(nodes_.size(), true), {}, {}};
+    Solution verdict{std::vector<bool>(nodes_.size(), true), {}, {}};
     peel(verdict.stuck, missing, waiters);
     verdict.core = verdict.stuck;
     peel(verdict.core, marked_neighbours(verdict.core, waiters), awaited);

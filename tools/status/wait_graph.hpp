@@ -15,14 +15,14 @@ public:
     Node add(Needs needs);
     void wait(Node waiter, Node awaited) { nodes_[waiter].awaited.push_back(awaited); }
 
-    struct Verdict {
+    struct Solution {
         std::vector<bool> stuck;
         /// The stuck nodes that others of them wait for in turn: those on a cycle, or between two.
         std::vector<bool> core;
         std::vector<Node> cycle;  ///< One cycle, or empty.
     };
     /// In time linear in the graph.
-    Verdict solve() const;
+    Solution solve() const;
 
 private:
     struct Party {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "output/labels.hpp"
+#include "output/base/labels.hpp"
 #include "tools/status/partners.hpp"
 
 namespace commtrail {
@@ -102,7 +102,7 @@ void find_waiting(const JournalTrace& trace, const Tails& tails, Status& status)
         for (const Awaited* awaited : awaiteds) graph.wait(thread, awaited->node);
     }
 
-    const WaitGraph::Verdict verdict = graph.solve();
+    const WaitGraph::Solution verdict = graph.solve();
     const size_t ranks = trace.definitions().processes.size();
     for (WaitGraph::Node rank = 0; rank < ranks; ++rank) {
         const journal::PlacedJournal* process = trace.process(static_cast<WorldRank>(rank));

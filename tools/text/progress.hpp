@@ -4,7 +4,7 @@
 #include <chrono>
 #include <string>
 
-#include "output/definitions.hpp"
+#include "output/model/definitions.hpp"
 
 namespace commtrail {
 

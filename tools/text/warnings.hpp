@@ -1,7 +1,7 @@
 // Tells the user why a listing or an export may not show the whole run.
 #pragma once
 
-#include "output/trace.hpp"
+#include "output/stream/trace.hpp"
 
 namespace commtrail {
 

@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-#include "wrappers/dynamic_section.hpp"
+#include "wrappers/preload/dynamic_section.hpp"
 #include "wrappers/preload/jumps.hpp"
 #include "wrappers/preload/lookup.hpp"
 
@@ -16,12 +16,12 @@ namespace commtrail {
 namespace {
 
 /// Writes to what the loader has made read-only, with no change of protection for another thread to trip over.
-class Eraser {
+class RelocationPatcher {
 public:
-    Eraser() = default;
-    Eraser(const Eraser&) = delete;
-    Eraser& operator=(const Eraser&) = delete;
-    ~Eraser() {
+    RelocationPatcher() = default;
+    RelocationPatcher(const RelocationPatcher&) = delete;
+    RelocationPatcher& operator=(const RelocationPatcher&) = delete;
+    ~RelocationPatcher() {
         if (memory_ >= 0) close(memory_);
     }
 
@@ -55,7 +55,7 @@ bool find_module(size_t number, dl_phdr_info& found) {
 }  // namespace
 
 void clear_weak_references() {
-    Eraser eraser;
+    RelocationPatcher patcher;
     dl_phdr_info module{};
     for (size_t number = 0; find_module(number, module); ++number) {
         const DynamicSection dynamic(module.dlpi_addr, {module.dlpi_phdr, module.dlpi_phnum});
@@ -67,19 +67,19 @@ void clear_weak_references() {
             const char* name = names + symbol.st_name;
             const auto* reference = reinterpret_cast<void* const*>(module.dlpi_addr + relocation.r_offset);
             if (is_an_mpi_name(name) && module_of(*reference) == &__ehdr_start && find_anywhere(name) == nullptr)
-                eraser.erase(reference);
+                patcher.erase(reference);
         }
     }
 }
 
 void hide_unused_exports() {
-    Eraser eraser;
+    RelocationPatcher patcher;
     const auto bias = reinterpret_cast<uintptr_t>(&__ehdr_start);
     for (const ElfW(Sym) & symbol : DynamicSection(bias, _DYNAMIC).symbols()) {
         const size_t slot =
             (bias + symbol.st_value - reinterpret_cast<uintptr_t>(commtrail_jumps)) / sizeof *commtrail_jumps;
         // The loader passes over a symbol that has no value.
-        if (slot < first_fortran_slot && commtrail_slots[slot] == nullptr) eraser.erase(&symbol.st_value);
+        if (slot < first_fortran_slot && commtrail_slots[slot] == nullptr) patcher.erase(&symbol.st_value);
     }
 }
 

@@ -1,8 +1,8 @@
 // The table that the preload's exported names jump through.
 #pragma once
 
-#include "wrappers/fortran_routines.hpp"
-#include "wrappers/function.hpp"
+#include "output/mpi/function.hpp"
+#include "wrappers/preload/fortran_routines.hpp"
 
 namespace commtrail {
 

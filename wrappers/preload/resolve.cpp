@@ -12,9 +12,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "wrappers/backend.hpp"
-#include "wrappers/dynamic_section.hpp"
 #include "wrappers/preload/absent.hpp"
+#include "wrappers/preload/backend.hpp"
+#include "wrappers/preload/dynamic_section.hpp"
 #include "wrappers/preload/jumps.hpp"
 #include "wrappers/preload/lookup.hpp"
 

@@ -6,12 +6,12 @@ namespace {
 Bytes divided(Bytes total, int64_t blocks) { return {blocks > 0 ? total.value / static_cast<uint64_t>(blocks) : 0}; }
 
 /// `own` is the total in the direction of the root's one block, and `all` in that of everybody's.
-Block rooted(Bytes own, Bytes all, const event::CollectiveEnd& collective, const Seat& seat) {
-    if (collective.root == Rank::root_self) return {divided(all, seat.peers)};
-    if (seat.is_inter || collective.root != seat.rank) return {own};
+Block rooted(Bytes own, Bytes all, const event::CollectiveEnd& collective, const Membership& membership) {
+    if (collective.root == Rank::root_self) return {divided(all, membership.peers)};
+    if (membership.is_inter || collective.root != membership.rank) return {own};
     // Another tool does not flag MPI_IN_PLACE, but the missing block shows it.
     const bool in_place = collective.in_place || (own == Bytes{} && all > own && !is_irregular(collective.operation));
-    return {in_place && !is_irregular(collective.operation) ? divided(all, seat.size - 1) : own, in_place};
+    return {in_place && !is_irregular(collective.operation) ? divided(all, membership.size - 1) : own, in_place};
 }
 
 Block among_all(Bytes total, int32_t ranks, bool in_place) {
@@ -19,18 +19,18 @@ Block among_all(Bytes total, int32_t ranks, bool in_place) {
     return {divided(total, in_place ? ranks - 1 : ranks), in_place};
 }
 
-Block scanned(const event::CollectiveEnd& collective, const Seat& seat) {
+Block scanned(const event::CollectiveEnd& collective, const Membership& membership) {
     const Bytes both = collective.sent + collective.received;
-    const Bytes inclusive = divided(both, seat.size + 1);
-    const bool fits = inclusive * (static_cast<uint64_t>(raw(seat.rank)) + 1) == collective.received &&
-                      inclusive * (static_cast<uint64_t>(seat.size) + 1) == both;
+    const Bytes inclusive = divided(both, membership.size + 1);
+    const bool fits = inclusive * (static_cast<uint64_t>(raw(membership.rank)) + 1) == collective.received &&
+                      inclusive * (static_cast<uint64_t>(membership.size) + 1) == both;
     if (collective.operation == Operation::scan && !collective.in_place && fits) return {inclusive};
-    return {divided(both, seat.size - 1), collective.in_place || collective.operation == Operation::scan};
+    return {divided(both, membership.size - 1), collective.in_place || collective.operation == Operation::scan};
 }
 
 }  // namespace
 
-Seat seat_in(const CommSet& set, CommId comm, WorldRank process) {
+Membership membership_in(const CommSet& set, CommId comm, WorldRank process) {
     const Communicator& communicator = set.comms[comm];
     if (communicator.is_self()) return {Rank{0}, 1, 1};
     const Group* own = &set.groups[communicator.group];
@@ -44,50 +44,52 @@ bool is_irregular(Operation operation) {
            operation == alltoallw || operation == reduce_scatter;
 }
 
-Block block_of(const event::CollectiveEnd& collective, const Seat& seat) {
+Block block_of(const event::CollectiveEnd& collective, const Membership& membership) {
     using enum Operation;
     if (collective.neighbourhood) return {};
     switch (collective.operation) {
-        case bcast: return {rooted(collective.received, collective.sent, collective, seat).bytes};
+        case bcast: return {rooted(collective.received, collective.sent, collective, membership).bytes};
         case scatter:
-        case scatterv: return rooted(collective.received, collective.sent, collective, seat);
+        case scatterv: return rooted(collective.received, collective.sent, collective, membership);
         case reduce:
         case gather:
-        case gatherv: return rooted(collective.sent, collective.received, collective, seat);
+        case gatherv: return rooted(collective.sent, collective.received, collective, membership);
         case allreduce:
         case allgather:
         case allgatherv:
-        case alltoall: return among_all(collective.sent, seat.peers, collective.in_place);
-        case reduce_scatter_block: return among_all(collective.sent, seat.size, collective.in_place);
+        case alltoall: return among_all(collective.sent, membership.peers, collective.in_place);
+        case reduce_scatter_block: return among_all(collective.sent, membership.size, collective.in_place);
         case scan:
-        case exscan: return scanned(collective, seat);
+        case exscan: return scanned(collective, membership);
         default: return {{}, collective.in_place};
     }
 }
 
-bool divides_two_ways(Operation operation, const Seat& seat) {
-    return seat.is_inter && (operation == Operation::reduce_scatter || operation == Operation::reduce_scatter_block);
+bool divides_two_ways(Operation operation, const Membership& membership) {
+    return membership.is_inter &&
+           (operation == Operation::reduce_scatter || operation == Operation::reduce_scatter_block);
 }
 
-SizeScale scale_for(Operation operation, const Seat& seat, SizeScale wanted) {
-    return divides_two_ways(operation, seat) ? SizeScale{std::ceil(wanted.factor)} : wanted;
+SizeScale scale_for(Operation operation, const Membership& membership, SizeScale wanted) {
+    return divides_two_ways(operation, membership) ? SizeScale{std::ceil(wanted.factor)} : wanted;
 }
 
-std::pair<uint64_t, uint64_t> blocks_held(Operation operation, Rank root, const Seat& seat) {
-    const auto all = static_cast<uint64_t>(seat.peers);
-    const uint64_t at_root = root == (seat.is_inter ? Rank::root_self : seat.rank) ? all : 1;
+std::pair<uint64_t, uint64_t> blocks_held(Operation operation, Rank root, const Membership& membership) {
+    const auto all = static_cast<uint64_t>(membership.peers);
+    const uint64_t at_root = root == (membership.is_inter ? Rank::root_self : membership.rank) ? all : 1;
     switch (operation) {
         case Operation::bcast: return {0, 1};
         case Operation::gather: return {1, at_root};
         case Operation::scatter: return {at_root, 1};
         case Operation::allgather: return {1, all};
         case Operation::alltoall: return {all, all};
-        case Operation::reduce_scatter_block: return {seat.size, seat.size};
+        case Operation::reduce_scatter_block: return {membership.size, membership.size};
         default: return {1, 1};
     }
 }
 
-std::vector<event::Share> estimate_shares(Operation operation, Rank me, Rank root, std::span<const Totals> totals) {
+std::vector<event::BlockSizes> estimate_shares(Operation operation, Rank me, Rank root,
+                                               std::span<const Totals> totals) {
     const auto ranks = static_cast<int32_t>(totals.size());
     const Totals& mine = totals[static_cast<size_t>(raw(me))];
     unsigned __int128 volume = 0;
@@ -96,7 +98,7 @@ std::vector<event::Share> estimate_shares(Operation operation, Rank me, Rank roo
         const auto product = static_cast<unsigned __int128>(from.sent.value) * to.received.value;
         return Bytes{volume == 0 ? 0 : static_cast<uint64_t>(product / volume)};
     };
-    std::vector<event::Share> shares;
+    std::vector<event::BlockSizes> shares;
     for (int32_t rank = 0; rank < ranks; ++rank) {
         const Totals& other = totals[static_cast<size_t>(rank)];
         const auto add = [&](Direction direction, Bytes bytes) { shares.push_back({direction, Rank{rank}, 1, bytes}); };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 #include "tools/replay/plan/script.hpp"
 
 namespace commtrail::replay {

@@ -1,7 +1,7 @@
 // The MPI calls of one rank, each with its events, in the order in which its threads began them.
 #pragma once
 
-#include "output/trace.hpp"
+#include "output/stream/trace.hpp"
 
 #include <map>
 

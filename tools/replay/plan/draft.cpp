@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "output/error.hpp"
-#include "output/labels.hpp"
+#include "output/base/error.hpp"
 #include "output/matching/participants.hpp"
+#include "output/model/definition_labels.hpp"
 #include "tools/replay/plan/blocks.hpp"
 #include "tools/replay/plan/calls.hpp"
 
@@ -43,7 +43,7 @@ private:
     /// What the events since a collective began have told about it.
     struct Gathered {
         uint64_t nonblocking = UINT64_MAX;  ///< Its step, which exists already.
-        std::vector<event::Share> shares;
+        std::vector<event::BlockSizes> shares;
         CommId created = CommId::none;
     };
 
@@ -105,13 +105,13 @@ private:
         gathered().nonblocking = script_.steps.size() + steps_.size();
         start(add_step(Action::nothing), key(Action::collective, begin.request));
     }
-    void on(const event::Share& share) {
+    void on(const event::BlockSizes& share) {
         if (gathered().nonblocking == UINT64_MAX) return gathered().shares.push_back(share);
-        edit(gathered().nonblocking, [&](Step& step) { add_share(step, share); });
+        edit(gathered().nonblocking, [&](Step& step) { add_block_sizes(step, share); });
     }
     void on(const event::CommCreate& create) { gathered().created = create.comm; }
     void on(const event::CommDestroy& destroy) {
-        seat(destroy.comm);
+        membership(destroy.comm);
         add_step(Action::free_comm).comm = destroy.comm;
     }
     void on(const event::CollectiveEnd& end) {
@@ -125,7 +125,7 @@ private:
             complete(key(Action::collective, end.request), describe);
         } else if (!call_->unfinished) {
             Step& step = add_step(Action::nothing);
-            for (const event::Share& share : facts.shares) add_share(step, share);
+            for (const event::BlockSizes& share : facts.shares) add_block_sizes(step, share);
             describe(step);
         }
     }
@@ -165,7 +165,7 @@ private:
             const Rank rank = members != nullptr ? members->rank_of(process) : Rank{0};
             check_peer(step.comm, rank);
             // It counts as a member once its own side of the epoch is found.
-            add_share(step, {Direction::send, rank, 0});
+            add_block_sizes(step, {Direction::send, rank, 0});
         }
     }
 
@@ -190,13 +190,13 @@ private:
         step.operation = Operation::create_handle;
         step.comm = has_parent ? over : created;
         step.created = created;
-        seat(step.comm);
-        if (created != CommId::none) seat(created);
+        membership(step.comm);
+        if (created != CommId::none) membership(created);
         count_collective(step);
     }
 
     void describe_collective(Step& step, const event::CollectiveEnd& end) {
-        const Seat place = seat(end.comm);
+        const Membership place = membership(end.comm);
         const bool lacks_blocks = is_irregular(end.operation) && is_foreign(end.comm);
         if ((lacks_blocks && place.is_inter) || (step.function == Function::neighbourhood && !end.neighbourhood)) {
             return script_.remark(Remark::unknown_collective);
@@ -216,12 +216,12 @@ private:
         if (lacks_blocks && step.shares == 0) {
             step.estimated = true;
             step.in_place = false;
-            add_share(step, {Direction::send, Rank{0}, 0, end.sent});
-            add_share(step, {Direction::receive, Rank{0}, 0, end.received});
+            add_block_sizes(step, {Direction::send, Rank{0}, 0, end.sent});
+            add_block_sizes(step, {Direction::receive, Rank{0}, 0, end.received});
         } else if (place.is_inter && (end.operation == Operation::allgather || end.operation == Operation::alltoall)) {
             // The two groups need not use the same block.
             const auto peers = static_cast<uint32_t>(place.peers);
-            add_share(step, {Direction::receive, Rank{0}, peers, {end.received.value / peers}});
+            add_block_sizes(step, {Direction::receive, Rank{0}, peers, {end.received.value / peers}});
         }
         count_collective(step);
     }
@@ -232,7 +232,7 @@ private:
         step.window = window;
         step.comm = definitions_.windows[window].comm;
         step.peer = target;
-        seat(step.comm);
+        membership(step.comm);
         if (target != Rank::any) check_peer(step.comm, target);
         count_collective(step);
         return step;
@@ -261,7 +261,7 @@ private:
         steps_.clear();
     }
 
-    void add_share(Step& step, const event::Share& share) {
+    void add_block_sizes(Step& step, const event::BlockSizes& share) {
         if (step.shares++ == 0) step.first_share = script_.shares.size();
         script_.shares.append(share);
     }
@@ -323,17 +323,17 @@ private:
 
     // What the definitions say.
 
-    const Seat& seat(CommId comm) {
+    const Membership& membership(CommId comm) {
         if (!definitions_.comms.contains(comm)) reject("uses a communicator that the trace does not define");
-        Seat& known = seats_.grow_to(comm);
-        if (known.size == 0) known = seat_in(definitions_, comm, rank_);
+        Membership& known = memberships_.grow_to(comm);
+        if (known.size == 0) known = membership_in(definitions_, comm, rank_);
         if (known.rank == Rank::none || known.peers == 0) {
             reject(fmt::format("uses {}, of which it is no member", comm_label(definitions_, comm)));
         }
         return known;
     }
     void check_peer(CommId comm, Rank peer) {
-        if (raw(peer) < seat(comm).peers && raw(peer) >= 0) return;
+        if (raw(peer) < membership(comm).peers && raw(peer) >= 0) return;
         reject(fmt::format("names rank {}, which {} does not have", raw(peer), comm_label(definitions_, comm)));
     }
     bool is_foreign(CommId comm) const {
@@ -353,7 +353,7 @@ private:
     WorldRank rank_;
     Script& script_;
     Table<RegionId, Function> functions_;
-    Table<CommId, Seat> seats_;
+    Table<CommId, Membership> memberships_;
     WordPairMap<CallId> calls_;
     WordPairMap<Pending> pending_;
     std::deque<std::pair<Slot, Ticks>> spare_;

@@ -1,7 +1,7 @@
 // Turns the events of one rank into its script. No other rank is asked, so messages are not yet paired or live.
 #pragma once
 
-#include "output/trace.hpp"
+#include "output/stream/trace.hpp"
 #include "tools/replay/plan/script.hpp"
 
 namespace commtrail::replay {

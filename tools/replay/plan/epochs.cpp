@@ -24,7 +24,7 @@ bool Epochs::admit(const Step& step) {
         case Action::open_access:
             window.group.clear();
             for (uint64_t index = step.first_share; index < step.first_share + step.shares; ++index) {
-                const event::Share& member = script_.shares.visit(index);
+                const event::BlockSizes& member = script_.shares.visit(index);
                 if (member.ranks > 0) window.group.insert(member.first);
             }
             return !std::exchange(window.accessing, true);

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "output/collect/pack_trace.hpp"
-#include "output/collect/scattering.hpp"
-#include "output/error.hpp"
-#include "output/labels.hpp"
+#include "output/base/error.hpp"
+#include "output/convert/open_trace.hpp"
+#include "output/model/definition_labels.hpp"
+#include "output/pack/pack_trace.hpp"
+#include "output/pack/scattering.hpp"
 
 namespace commtrail::replay {
 namespace {

@@ -1,7 +1,7 @@
 // What is to be replayed: a trace, or a set of logs.
 #pragma once
 
-#include "tools/replay/mpiuse/log.hpp"
+#include "output/mpiuse/log.hpp"
 #include "tools/replay/plan/job.hpp"
 #include "tools/replay/plan/script.hpp"
 

@@ -1,6 +1,6 @@
 #include "tools/replay/plan/job.hpp"
 
-#include "output/journal/codec.hpp"
+#include "output/base/codec.hpp"
 
 namespace commtrail::replay {
 
@@ -14,9 +14,9 @@ std::vector<std::string> Job::share(const std::vector<std::string>& mine) {
 
 void Job::attempt(const std::function<void()>& work) {
     // The messages name a rank where one matters, so none is put in front of them.
-    Verdict verdict(team(), 0);
-    verdict.attempt(work);
-    if (!verdict.agree()) throw Refusal{verdict.error()};
+    TeamError team_error(team(), 0);
+    team_error.attempt(work);
+    if (!team_error.agree()) throw Refusal{team_error.error()};
 }
 
 }  // namespace commtrail::replay

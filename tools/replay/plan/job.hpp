@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "commset/ids.hpp"
-#include "output/convert/team.hpp"
+#include "output/team/team.hpp"
 
 namespace commtrail::replay {
 
@@ -34,11 +34,11 @@ public:
     void barrier() { combined(Combine::sum, 0); }
     bool any(bool mine) { return combined(Combine::most, mine ? 1 : 0) != 0; }
 
-    /// Gives `parcels[r]` to rank r, and returns what all have given to this one, in the order of ranks.
+    /// Gives `blobs[r]` to rank r, and returns what all have given to this one, in the order of ranks.
     template <typename Item>
-    std::vector<Item> exchange(const std::vector<std::vector<Item>>& parcels) {
+    std::vector<Item> exchange(const std::vector<std::vector<Item>>& blobs) {
         std::vector<std::string_view> outgoing(size());
-        for (size_t to = 0; to < parcels.size(); ++to) outgoing[to] = bytes_in(parcels[to]);
+        for (size_t to = 0; to < blobs.size(); ++to) outgoing[to] = bytes_in(blobs[to]);
         return items_in<Item>(exchange_bytes(outgoing));
     }
     /// The items of all ranks on rank 0, and nothing elsewhere.

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "output/error.hpp"
-#include "output/labels.hpp"
+#include "output/base/error.hpp"
 #include "output/matching/messages.hpp"
+#include "output/model/definition_labels.hpp"
 #include "tools/replay/plan/blocks.hpp"
 #include "tools/replay/plan/sizes.hpp"
 
@@ -29,7 +29,7 @@ struct Side {
     bool unfinished = false;
 };
 
-struct Notice {
+struct PeerOperation {
     LocationId from;
     event::Send send;
     Side side;
@@ -72,9 +72,9 @@ public:
                     announce(Step(step_at(next_)));
                 }
             });
-            const std::vector<Notice> notices = trade(notices_);
+            const std::vector<PeerOperation> notices = trade(notices_);
             job_.attempt([&] {
-                for (const Notice& notice : notices) matcher_.add(notice.from, {}, notice.send, notice.side);
+                for (const PeerOperation& notice : notices) matcher_.add(notice.from, {}, notice.send, notice.side);
             });
             const std::vector<Answer> answers = trade(answers_);
             job_.attempt([&] { std::for_each(answers.begin(), answers.end(), [&](auto& each) { accept(each); }); });
@@ -90,16 +90,16 @@ private:
     const Step& step_at(uint64_t index) { return script_.steps.visit(index); }
 
     template <typename Item>
-    std::vector<Item> trade(std::vector<std::vector<Item>>& parcels) {
-        std::vector<Item> arrived = job_.exchange(parcels);
-        for (std::vector<Item>& parcel : parcels) parcel.clear();
+    std::vector<Item> trade(std::vector<std::vector<Item>>& blobs) {
+        std::vector<Item> arrived = job_.exchange(blobs);
+        for (std::vector<Item>& blob : blobs) blob.clear();
         return arrived;
     }
 
     void agree_on_counts() {
         const auto leave_to_members = [&](size_t sequence, CommId comm) {
             const bool is_shared = definitions_.comms.contains(comm) && !definitions_.comms[comm].is_self();
-            if (!is_shared || seat(comm).rank == Rank::none) script_.collectives[sequence] = INT64_MAX;
+            if (!is_shared || membership(comm).rank == Rank::none) script_.collectives[sequence] = INT64_MAX;
         };
         definitions_.comms.for_each([&](CommId id, auto&) { leave_to_members(raw(id), id); });
         definitions_.windows.for_each([&](WindowId id, const Window& window) {
@@ -139,7 +139,7 @@ private:
 
     /// If each member agrees with the next, all agree.
     void join(const Step& step, Side side) {
-        const Seat place = seat(step.comm);
+        const Membership place = membership(step.comm);
         if (place.is_inter) return;
         const bool has_block = step.action == Action::collective && !is_irregular(step.operation);
         const Bytes block = has_block ? step.bytes : Bytes{};
@@ -165,7 +165,8 @@ private:
         matcher_.add(here_, {}, event::Receive{comm, from, tag, bytes}, side);
     }
     void accept(const Answer& answer) {
-        if (answer.is_share) return script_.shares.update(answer.index, [](event::Share& share) { share.ranks = 1; });
+        if (answer.is_share)
+            return script_.shares.update(answer.index, [](event::BlockSizes& share) { share.ranks = 1; });
         if (answer.early) script_.has_early_steps = true;
         script_.steps.update(answer.index, [&](Step& step) {
             step.live = true;
@@ -230,18 +231,18 @@ private:
     }
 
     void add_totals(const Message<Side>& message) {
-        const Seat place = seat(message.comm);
+        const Membership place = membership(message.comm);
         const uint64_t index = message.received.note.index;
         auto& [arrived, totals] = totals_[index];
         totals.resize(static_cast<size_t>(place.size));
-        const Rank from = seat_in(definitions_, message.comm, message.from).rank;
+        const Rank from = membership_in(definitions_, message.comm, message.from).rank;
         totals[static_cast<size_t>(raw(from))] = {message.bytes_sent, {message.sent.note.detail}};
         if (++arrived < place.size) return;
         script_.steps.update(index, [&, &all = totals](Step& step) {
-            const std::vector<event::Share> shares = estimate_shares(step.operation, place.rank, step.peer, all);
+            const std::vector<event::BlockSizes> shares = estimate_shares(step.operation, place.rank, step.peer, all);
             step.first_share = script_.shares.size();
             step.shares = static_cast<uint32_t>(shares.size());
-            for (const event::Share& share : shares) script_.shares.append(share);
+            for (const event::BlockSizes& share : shares) script_.shares.append(share);
         });
         script_.remark(Remark::estimated_blocks);
         totals_.erase(index);
@@ -267,7 +268,7 @@ private:
                    {side.call, RequestId{side.detail}});
     }
 
-    Seat seat(CommId comm) const { return seat_in(definitions_, comm, job_.rank()); }
+    Membership membership(CommId comm) const { return membership_in(definitions_, comm, job_.rank()); }
 
     Job& job_;
     const Input& input_;
@@ -277,7 +278,7 @@ private:
     MessageMatcher<Side> matcher_;
     LocationId here_ = LocationId::none;
     uint64_t next_ = 0;
-    std::vector<std::vector<Notice>> notices_;
+    std::vector<std::vector<PeerOperation>> notices_;
     std::vector<std::vector<Answer>> answers_;
     std::vector<uint64_t> ordinals_;
     std::multimap<std::pair<LocationId, uint64_t>, Side> probes_;  ///< By the send that each saw.

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <set>
 
-#include "output/definitions.hpp"
-#include "output/events.hpp"
+#include "output/base/spool.hpp"
+#include "output/model/definitions.hpp"
+#include "output/model/events.hpp"
 #include "tools/replay/plan/functions.hpp"
-#include "tools/replay/spool.hpp"
 
 namespace commtrail::replay {
 
@@ -117,7 +117,7 @@ enum class Remark : uint8_t {
 
 struct Script {
     Spool<Step> steps;
-    Spool<event::Share> shares;
+    Spool<event::BlockSizes> shares;
     Table<CallId, CallSite> calls;
     std::set<uint16_t> threads{0};
     uint32_t slots = 0;

@@ -1,7 +1,7 @@
 #include "tools/replay/plan/sizes.hpp"
 
-#include "output/error.hpp"
-#include "output/labels.hpp"
+#include "output/base/error.hpp"
+#include "output/model/definition_labels.hpp"
 
 namespace commtrail::replay {
 

@@ -2,8 +2,8 @@
 
 #include <climits>
 
-#include "output/error.hpp"
-#include "output/labels.hpp"
+#include "output/base/error.hpp"
+#include "output/base/labels.hpp"
 #include "tools/replay/plan/blocks.hpp"
 #include "tools/replay/plan/epochs.hpp"
 #include "tools/replay/plan/turns.hpp"
@@ -143,17 +143,17 @@ private:
 
     void provide_for_collective(const Step& step) {
         use(step.comm);
-        const Seat seat = seat_in(definitions_, step.comm, rank_);
+        const Membership membership = membership_in(definitions_, step.comm, rank_);
         const bool is_first_on_topology = step.neighbourhood && !needs_.neighbours.contains(step.comm);
         if (is_first_on_topology) {
             needs_.has_topology[raw(step.comm)] = 1;
             needs_.neighbours[step.comm] = {};
         }
-        const int32_t ranks = step.operation == Operation::reduce_scatter ? seat.size : seat.peers;
-        const SizeScale scale = scale_for(step.operation, seat, limits_.scale);
+        const int32_t ranks = step.operation == Operation::reduce_scatter ? membership.size : membership.peers;
+        const SizeScale scale = scale_for(step.operation, membership, limits_.scale);
         std::array<double, 2> totals{};
         for (uint64_t index = step.first_share; index < step.first_share + step.shares; ++index) {
-            const event::Share share = script_.shares.visit(index);
+            const event::BlockSizes share = script_.shares.visit(index);
             if (raw(share.first) < 0 || int64_t{raw(share.first)} + share.ranks > ranks) {
                 throw Error("the trace is damaged: {} has a block for a rank that is no member", label(step));
             }
@@ -167,7 +167,7 @@ private:
         if (std::max(totals[0], totals[1]) > INT_MAX) too_large(step, "2 GiB in blocks that differ by rank");
         const Bytes block = scale(step.bytes);
         if (block > Bytes{INT_MAX}) too_large(step, "2 GiB in one block");
-        const auto [sent, received] = blocks_held(step.operation, step.peer, seat);
+        const auto [sent, received] = blocks_held(step.operation, step.peer, membership);
         hold(step, collective_buffer(std::max(block * sent, Bytes{static_cast<uint64_t>(totals[0])}),
                                      std::max(block * received, Bytes{static_cast<uint64_t>(totals[1])})));
     }

@@ -1,7 +1,7 @@
 // The replay's clock.
 #pragma once
 
-#include "output/clock.hpp"
+#include "output/base/clock.hpp"
 
 namespace commtrail::replay {
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "output/error.hpp"
+#include "output/base/error.hpp"
 #include "tools/replay/play/mpi.hpp"
 
 namespace commtrail::replay {
@@ -73,13 +73,13 @@ void place(const Step& step, Blocks& blocks) {
 Request* Collectives::prepare(const Step& step, RequestPool& pool) {
     if (layout_ == nullptr) layout_ = std::make_unique<Layout>();
     auto& [sent, received] = *layout_;
-    const Seat& seat = comms_.seat(step.comm);
-    const SizeScale scale = scale_for(step.operation, seat, scale_);
-    const auto [blocks_sent, blocks_received] = blocks_held(step.operation, step.peer, seat);
+    const Membership& membership = comms_.membership(step.comm);
+    const SizeScale scale = scale_for(step.operation, membership, scale_);
+    const auto [blocks_sent, blocks_received] = blocks_held(step.operation, step.peer, membership);
     sent.bytes = scale(step.bytes) * blocks_sent;
     received.bytes = scale(step.bytes) * blocks_received;
     if (step.shares > 0 || step.neighbourhood || is_irregular(step.operation)) {
-        step.neighbourhood ? count_by_neighbour(step) : count_by_rank(step, seat, scale);
+        step.neighbourhood ? count_by_neighbour(step) : count_by_rank(step, membership, scale);
         place(step, sent);
         place(step, received);
     }
@@ -90,12 +90,12 @@ Request* Collectives::prepare(const Step& step, RequestPool& pool) {
     return request;
 }
 
-void Collectives::count_by_rank(const Step& step, const Seat& seat, SizeScale scale) {
+void Collectives::count_by_rank(const Step& step, const Membership& membership, SizeScale scale) {
     for (Blocks* blocks : {&layout_->sent, &layout_->received}) {
-        blocks->counts.assign(static_cast<size_t>(std::max(seat.size, seat.peers)), 0);
+        blocks->counts.assign(static_cast<size_t>(std::max(membership.size, membership.peers)), 0);
     }
     for (uint64_t index = step.first_share; index < step.first_share + step.shares; ++index) {
-        const event::Share& share = shares_[index];
+        const event::BlockSizes& share = block_sizes_[index];
         std::fill_n(layout_->of(share.direction).counts.begin() + raw(share.first), share.ranks,
                     static_cast<int>(scale(share.bytes).value));
     }
@@ -105,7 +105,7 @@ void Collectives::count_by_neighbour(const Step& step) {
     const std::vector<bool>& grid = comms_.grid_neighbours(step.comm);
     for (Blocks* blocks : {&layout_->sent, &layout_->received}) blocks->counts.clear();
     for (uint64_t index = step.first_share; index < step.first_share + step.shares; ++index) {
-        const event::Share& share = shares_[index];
+        const event::BlockSizes& share = block_sizes_[index];
         std::vector<int>& counts = layout_->of(share.direction).counts;
         for (uint32_t next = 0; next < share.ranks; ++next) {
             // The trace leaves out the neighbours beyond the edge of a grid, and MPI keeps a place for each.
@@ -126,13 +126,13 @@ void Collectives::perform(Request& request) const {
                        request.data() + receive_offset(out.bytes).value};
     if (step.neighbourhood) return among_neighbours(on);
 
-    const Seat& seat = comms_.seat(step.comm);
+    const Membership& membership = comms_.membership(step.comm);
     const int root = step.peer == Rank::root_self         ? MPI_ROOT
                      : step.peer == Rank::root_this_group ? MPI_PROC_NULL
                                                           : raw(step.peer);
-    const auto block = static_cast<int>(scale_for(step.operation, seat, scale_)(step.bytes).value);
+    const auto block = static_cast<int>(scale_for(step.operation, membership, scale_)(step.bytes).value);
     const int other_block = step.shares > 0 ? in.counts[0] : block;
-    const bool may_be_doubles = !divides_two_ways(step.operation, seat);
+    const bool may_be_doubles = !divides_two_ways(step.operation, membership);
     const Addends sum(static_cast<uint64_t>(block), may_be_doubles);
     void* const scattered = step.in_place ? MPI_IN_PLACE : on.into;
     switch (step.operation) {
@@ -153,8 +153,8 @@ void Collectives::perform(Request& request) const {
             return on.call(MPI_Allgather, MPI_Iallgather, on.from, block, MPI_BYTE, on.into, other_block, MPI_BYTE);
         case Operation::allgatherv:
             return on.call(MPI_Allgatherv, MPI_Iallgatherv, on.from,
-                           seat.is_inter ? block : in.counts[static_cast<size_t>(raw(seat.rank))], MPI_BYTE, on.into,
-                           in.counts.data(), in.offsets.data(), MPI_BYTE);
+                           membership.is_inter ? block : in.counts[static_cast<size_t>(raw(membership.rank))], MPI_BYTE,
+                           on.into, in.counts.data(), in.offsets.data(), MPI_BYTE);
         case Operation::alltoall:
             return on.call(MPI_Alltoall, MPI_Ialltoall, on.from, block, MPI_BYTE, on.into, other_block, MPI_BYTE);
         case Operation::alltoallv:

@@ -7,8 +7,8 @@ namespace commtrail::replay {
 
 class Collectives {
 public:
-    Collectives(Spool<event::Share>::Reader& shares, const Communicators& comms, SizeScale scale)
-        : shares_(shares), comms_(comms), scale_(scale) {}
+    Collectives(Spool<event::BlockSizes>::Reader& shares, const Communicators& comms, SizeScale scale)
+        : block_sizes_(shares), comms_(comms), scale_(scale) {}
 
     /// A request with the step's buffers and counts.
     Request* prepare(const Step& step, RequestPool& pool);
@@ -16,10 +16,10 @@ public:
     void perform(Request& request) const;
 
 private:
-    void count_by_rank(const Step& step, const Seat& seat, SizeScale scale);
+    void count_by_rank(const Step& step, const Membership& membership, SizeScale scale);
     void count_by_neighbour(const Step& step);
 
-    Spool<event::Share>::Reader& shares_;
+    Spool<event::BlockSizes>::Reader& block_sizes_;
     const Communicators& comms_;
     SizeScale scale_;
     std::unique_ptr<Layout> layout_;  ///< Traded for that of each request, so that their vectors are used again.

@@ -17,7 +17,7 @@ Communicators::Communicators(const Definitions& definitions, const Needs& needs,
     : definitions_(definitions), needs_(needs), rank_(rank) {
     definitions.comms.for_each([&](CommId id, const Communicator& comm) {
         Entry& entry = comms_.grow_to(id);
-        entry.seat = seat_in(definitions, id, rank);
+        entry.membership = membership_in(definitions, id, rank);
         entry.is_permanent = id == needs.world || comm.is_self() || needs.made_early[raw(id)] != 0;
     });
     definitions.comms.for_each([&](CommId id, const Communicator& comm) {
@@ -25,7 +25,7 @@ Communicators::Communicators(const Definitions& definitions, const Needs& needs,
             keep(id, MPI_COMM_WORLD);
         } else if (comm.is_self()) {
             comms_[id].handle = needs.neighbours.contains(id) ? with_topology(MPI_COMM_SELF, id) : MPI_COMM_SELF;
-        } else if (comms_[id].is_permanent && seat(id).rank != Rank::none) {
+        } else if (comms_[id].is_permanent && membership(id).rank != Rank::none) {
             adopt(id, from_definition(id));
         }
     });
@@ -63,11 +63,11 @@ MPI_Comm Communicators::create_in_place(const Step& step) {
     MPI_Comm made = MPI_COMM_NULL;
     // Score-P gives all communicators of one member the same id.
     const bool is_left_out = step.created == CommId::none || definitions_.comms[step.created].is_self();
-    const int key = is_left_out ? 0 : raw(seat(step.created).rank);
+    const int key = is_left_out ? 0 : raw(membership(step.created).rank);
     if (step.function == Function::comm_dup) {
         check(MPI_Comm_dup(parent, &made));
     } else if (step.function == Function::intercomm_merge) {
-        check(MPI_Intercomm_merge(parent, key != raw(seat(step.comm).rank) ? 1 : 0, &made));
+        check(MPI_Intercomm_merge(parent, key != raw(membership(step.comm).rank) ? 1 : 0, &made));
     } else {
         check(MPI_Comm_split(parent, is_left_out ? MPI_UNDEFINED : static_cast<int>(raw(step.created)), key, &made));
     }
@@ -81,7 +81,7 @@ MPI_Comm Communicators::from_definition(CommId comm) {
 
     const Group& remote = *definitions_.peers(comm, rank_);
     const GroupId own = &remote == &definitions_.groups[wanted.other] ? wanted.group : wanted.other;
-    MPI_Comm local = seat(comm).size == 1 ? MPI_COMM_SELF : MPI_COMM_NULL;
+    MPI_Comm local = membership(comm).size == 1 ? MPI_COMM_SELF : MPI_COMM_NULL;
     const auto lender = lendable_.lower_bound({own, CommId{0}});
     if (local == MPI_COMM_NULL && lender != lendable_.end() && lender->first == own) local = (*this)[lender->second];
     const bool is_borrowed = local != MPI_COMM_NULL;

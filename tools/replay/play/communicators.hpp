@@ -13,7 +13,7 @@ public:
     Communicators(const Definitions& definitions, const Needs& needs, WorldRank rank);
 
     MPI_Comm operator[](CommId comm) const { return comms_[comm].handle; }
-    const Seat& seat(CommId comm) const { return comms_[comm].seat; }
+    const Membership& membership(CommId comm) const { return comms_[comm].membership; }
     /// For a Cartesian topology, which of MPI's neighbours exist. Otherwise empty.
     const std::vector<bool>& grid_neighbours(CommId comm) const { return comms_[comm].grid_neighbours; }
 
@@ -23,7 +23,7 @@ public:
 private:
     struct Entry {
         MPI_Comm handle = MPI_COMM_NULL;
-        Seat seat;
+        Membership membership;
         bool is_permanent = false;
         std::vector<bool> grid_neighbours;
     };

@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "output/error.hpp"
-#include "output/launcher.hpp"
+#include "output/base/error.hpp"
+#include "output/base/launcher.hpp"
 #include "tools/cli/command.hpp"
 
 namespace commtrail::replay {

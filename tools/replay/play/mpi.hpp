@@ -4,7 +4,7 @@
 #include <mpi.h>
 
 #include "commset/ids.hpp"
-#include "output/collect/untraced.hpp"
+#include "output/team/untraced.hpp"
 
 namespace commtrail::replay {
 

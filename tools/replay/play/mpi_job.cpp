@@ -34,10 +34,10 @@ std::string_view MpiJob::exchange_bytes(const std::vector<std::string_view>& out
     std::vector<int> counts;
     std::vector<int> offsets;
     std::string joined;
-    for (const std::string_view parcel : outgoing) {
+    for (const std::string_view blob : outgoing) {
         offsets.push_back(as_count(joined.size()));
-        counts.push_back(as_count(parcel.size()));
-        joined += parcel;
+        counts.push_back(as_count(blob.size()));
+        joined += blob;
     }
     check(COMMTRAIL_UNTRACED(MPI_Alltoall)(counts.data(), 1, MPI_INT, counts_.data(), 1, MPI_INT, team_->comm()));
     make_room();

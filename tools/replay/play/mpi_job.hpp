@@ -1,7 +1,7 @@
 // The ranks of a replay under MPI, on a communicator that none of the replayed traffic uses.
 #pragma once
 
-#include "output/collect/mpi_team.hpp"
+#include "output/team/mpi_team.hpp"
 #include "tools/replay/plan/job.hpp"
 
 namespace commtrail::replay {

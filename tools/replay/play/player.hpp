@@ -22,8 +22,8 @@ public:
           measured_(measured),
           books_(stage, measured),
           pacer_(stage.clock, options_.compute_scale, origin),
-          shares_(stage.script.shares),
-          collectives_(shares_, stage.comms, options_.size_scale) {
+          block_sizes_(stage.script.shares),
+          collectives_(block_sizes_, stage.comms, options_.size_scale) {
         measured.calls.resize(stage.script.calls.size());
         if (thread != 0) return;
         // As with the buffers, their page faults are to be no part of the replay's time.
@@ -159,7 +159,7 @@ private:
             case Action::free_comm: stage_.comms.free(step.comm); break;
             default:
                 measured_.transfers += step.action == Action::transfer ? 1 : 0;
-                stage_.windows.perform(request, shares_);
+                stage_.windows.perform(request, block_sizes_);
         }
         step.blocks() ? done_.push_back(&request) : keep(request);
     }
@@ -221,7 +221,7 @@ private:
     Measurements& measured_;
     MessageBooks books_;
     Pacer pacer_;
-    Spool<event::Share>::Reader shares_;
+    Spool<event::BlockSizes>::Reader block_sizes_;
     Collectives collectives_;
     uint64_t turns_seen_ = 0;
 

@@ -66,7 +66,7 @@ void Windows::create(const Step& step, Entry& window) {
     // MPICH misplaces a rank's part of an allocated window unless all sizes are multiples of 16.
     const auto size = static_cast<MPI_Aint>((std::max(largest, step.bytes.value) + 15) / 16 * 16);
     // Open MPI cannot create a window of one member over the program's memory.
-    if (step.function == Function::win_create && comms_.seat(step.comm).size > 1) {
+    if (step.function == Function::win_create && comms_.membership(step.comm).size > 1) {
         check(MPI_Alloc_mem(size, MPI_INFO_NULL, &window.own_memory));
         std::memset(window.own_memory, 0, largest);
         check(MPI_Win_create(window.own_memory, size, 1, MPI_INFO_NULL, comms_[step.comm], &window.handle));
@@ -109,7 +109,7 @@ void Windows::transfer(Request& request, Entry& window) const {
 void Windows::open_epoch(const Step& step, MPI_Win window, Shares& shares) {
     std::vector<int> ranks;
     for (uint64_t index = step.first_share; index < step.first_share + step.shares; ++index) {
-        if (const event::Share& member = shares[index]; member.ranks > 0) ranks.push_back(raw(member.first));
+        if (const event::BlockSizes& member = shares[index]; member.ranks > 0) ranks.push_back(raw(member.first));
     }
     MPI_Group all = MPI_GROUP_NULL;
     check(MPI_Win_get_group(window, &all));

@@ -9,7 +9,7 @@ namespace commtrail::replay {
 /// meet there or at their origin, MPI leaves the values undefined; nothing reads them.
 class Windows {
 public:
-    using Shares = Spool<event::Share>::Reader;
+    using Shares = Spool<event::BlockSizes>::Reader;
 
     Windows(const Needs& needs, const Communicators& comms, SizeScale scale);
     void perform(Request& request, Shares& shares);

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "output/labels.hpp"
-#include "tools/listing/labeller.hpp"
-#include "tools/replay/mpiuse/writer.hpp"
+#include "output/base/labels.hpp"
+#include "output/mpiuse/writer.hpp"
+#include "tools/print/labeller.hpp"
 
 namespace commtrail::replay {
 namespace {

@@ -1,9 +1,9 @@
 // Lists the messages of a replay after it is over, so that writing them does not disturb it.
 #pragma once
 
+#include "output/base/output.hpp"
 #include "tools/replay/plan/input.hpp"
 #include "tools/replay/results/measurements.hpp"
-#include "tools/text/output.hpp"
 
 namespace commtrail::replay {
 

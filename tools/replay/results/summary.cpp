@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "output/labels.hpp"
+#include "output/model/definition_labels.hpp"
 
 namespace commtrail::replay {
 namespace {

@@ -1,7 +1,7 @@
 // The summary for people.
 #include <fmt/core.h>
 
-#include "output/labels.hpp"
+#include "output/base/labels.hpp"
 #include "tools/replay/results/summary.hpp"
 
 namespace commtrail::replay {

@@ -1,0 +1,84 @@
+// commtrail export: a trace in another tool's format.
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "output/base/error.hpp"
+#include "output/convert/open_trace.hpp"
+#include "output/folder/folder.hpp"
+#include "tools/cli/options.hpp"
+#include "tools/export/mpiuse_log.hpp"
+#include "tools/export/trace_events.hpp"
+#include "tools/text/warnings.hpp"
+
+namespace commtrail::cli {
+namespace {
+
+struct Format {
+    std::string_view extension;
+    std::string_view description;
+    void (*write)(Trace& trace, const listing::Span& span, Output& out);
+};
+
+constexpr std::array formats{
+    Format{".json", "trace events for Perfetto", listing::write_trace_events},
+    Format{".dat", "the messages as a SWIFT mpiuse log", mpiuse::export_log},
+};
+
+std::string format_list() {
+    std::string list;
+    for (const Format& format : formats) {
+        list += fmt::format("{}{} ({})", list.empty() ? "" : " or ", format.extension, format.description);
+    }
+    return list;
+}
+
+class Export final : public Command {
+public:
+    std::vector<Option> options() override {
+        return {
+            trace_argument(trace_),
+            {"-o,--output", "FILE", "The file to write, ending in " + format_list(), &output_, true},
+            ranks_option(ranks_),
+            from_option(from_),
+            to_option(to_),
+        };
+    }
+
+    int run() override {
+        const auto fits = [&](const Format& format) { return output_.ends_with(format.extension); };
+        const auto* format = std::find_if(formats.begin(), formats.end(), fits);
+        if (format == formats.end())
+            throw Error("cannot tell the format of {}: end its name in {}", output_, format_list());
+        require_replaceable(output_, "-o");
+        const listing::Span span(ranks_, from_, to_);
+        const std::unique_ptr<Trace> trace = open_trace(trace_);
+        // An export that fails leaves an earlier file of that name as it was.
+        const std::filesystem::path partial = fmt::format("{}.{}.part", output_, getpid());
+        try {
+            Output out(partial, "wx", output_);
+            format->write(*trace, span, out);
+            out.flush();
+            std::filesystem::rename(partial, output_);
+        } catch (const std::exception&) {
+            unlink(partial.c_str());
+            throw;
+        }
+        warn_of_gaps_and_flaws(*trace);
+        return exit_success;
+    }
+
+private:
+    std::string trace_;
+    std::string output_;
+    std::vector<std::string> ranks_;
+    std::optional<double> from_;
+    std::optional<double> to_;
+};
+
+Export command;
+const Registration registration("export", "Write a trace in another tool's format", command);
+
+}  // namespace
+}  // namespace commtrail::cli

@@ -1,0 +1,175 @@
+#include "tools/print/calls.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "output/matching/participants.hpp"
+#include "output/stream/ordered.hpp"
+
+namespace commtrail::listing {
+namespace {
+
+WordPair key_of(RequestId request) { return {raw(request)}; }
+
+bool marks_a_lifetime(const Event& event) {
+    return std::holds_alternative<event::ProgramBegin>(event.body) ||
+           std::holds_alternative<event::ProgramEnd>(event.body);
+}
+
+/// Gives every event of an MPI call the time of its Enter, so that a merge in time order keeps the call together.
+/// The calls of a callback follow the call that made them.
+class WholeCallReader final : public EventReader {
+public:
+    WholeCallReader(const Definitions& definitions, std::unique_ptr<EventReader> source, size_t lookahead)
+        : definitions_(definitions), source_(std::move(source)), lookahead_(lookahead) {}
+
+    bool read(std::vector<Event>& batch, size_t limit) override {
+        batch.clear();
+        while (batch.size() < limit) {
+            if (next_ < ready_.size() && !awaits_envelope()) {
+                batch.push_back(ready_[next_++]);
+            } else if (!batch.empty() || !take_more(limit)) {
+                break;
+            }
+        }
+        return !batch.empty();
+    }
+
+private:
+    /// A foreign trace may lack the Leave of a call, and then all the rest would seem to be inside it.
+    static constexpr size_t longest_call = 1 << 22;
+
+    struct OpenCall {
+        std::vector<Event> own;     ///< Its Enter, and what happened in it.
+        std::vector<Event> nested;  ///< The lines of its callbacks.
+    };
+
+    bool awaits_envelope() {
+        const auto* post = std::get_if<event::ReceivePost>(&ready_[next_].body);
+        if (post == nullptr || post->comm != CommId::none) return false;
+        const auto open = posts_.find(key_of(post->request));
+        if (open == posts_.end() || open->second != dropped_ + next_) return false;
+        if (source_ && ready_.size() - next_ < lookahead_) return true;
+        posts_.erase(open);
+        return false;
+    }
+
+    bool take_more(size_t limit) {
+        if (!source_) return false;
+        if (next_ >= ready_.size() - next_) {
+            ready_.erase(ready_.begin(), ready_.begin() + static_cast<ptrdiff_t>(next_));
+            dropped_ += std::exchange(next_, 0);
+        }
+        if (!source_->read(input_, limit)) source_.reset();
+        for (const Event& event : input_) take(event);
+        input_.clear();
+        return true;
+    }
+
+    void take(const Event& event) {
+        const auto* enter = std::get_if<event::Enter>(&event.body);
+        const auto* leave = std::get_if<event::Leave>(&event.body);
+        if (enter != nullptr && definitions_.regions[enter->region].is_mpi()) {
+            if (calls_.size() == depth_) calls_.emplace_back();
+            calls_[depth_++].own.push_back(event);
+        } else if (leave != nullptr && definitions_.regions[leave->region].is_mpi()) {
+            if (depth_ > 0) close_call(event);
+        } else if (depth_ == 0 || enter != nullptr || leave != nullptr) {
+            emit(event);
+        } else {
+            std::vector<Event>& own = calls_[depth_ - 1].own;
+            own.push_back({own.front().time, event.body});
+        }
+        if (depth_ > 0 && calls_[depth_ - 1].own.size() + calls_[depth_ - 1].nested.size() > longest_call) {
+            const RegionId region = std::get<event::Enter>(calls_[depth_ - 1].own.front().body).region;
+            close_call({event.time, event::Leave{region, true}});
+        }
+    }
+
+    void close_call(const Event& leave) {
+        OpenCall& call = calls_[--depth_];
+        const Ticks begin = call.own.front().time;
+        auto& enter = std::get<event::Enter>(call.own.front().body);
+        if (enter.polls == 0) enter.busy = leave.time - begin;
+        for (const Event& event : call.own) emit(event);
+        emit({begin, leave.body});
+        for (const Event& event : call.nested) emit(event);
+        call.own.clear();
+        call.nested.clear();
+    }
+
+    void emit(const Event& event) {
+        if (depth_ > 0) return calls_[depth_ - 1].nested.push_back(event);
+        if (const auto* post = std::get_if<event::ReceivePost>(&event.body)) {
+            if (post->comm == CommId::none) posts_[key_of(post->request)] = dropped_ + ready_.size();
+        } else if (const auto* receive = std::get_if<event::Receive>(&event.body)) {
+            if (const auto open = posts_.find(key_of(receive->request)); open != posts_.end()) {
+                ready_[open->second - dropped_].body =
+                    event::ReceivePost{receive->request, receive->comm, receive->from, receive->tag};
+                posts_.erase(open);
+            }
+        }
+        ready_.push_back(event);
+    }
+
+    const Definitions& definitions_;
+    std::unique_ptr<EventReader> source_;
+    size_t lookahead_;
+    std::vector<Event> input_;
+    std::vector<OpenCall> calls_;  ///< The first `depth_` are open. The others keep their memory.
+    size_t depth_ = 0;
+    std::vector<Event> ready_;  ///< To be read from `next_` on.
+    size_t next_ = 0;
+    size_t dropped_ = 0;         ///< How many came before the first in `ready_`.
+    WordPairMap<size_t> posts_;  ///< The places of posts that lack their envelope.
+};
+
+class WholeCalls final : public Trace {
+public:
+    explicit WholeCalls(Trace& source) : source_(source) {}
+
+    const Definitions& definitions() const override { return source_.definitions(); }
+    std::vector<std::string> flaws() const override { return source_.flaws(); }
+    std::unique_ptr<EventReader> events(LocationId location) override {
+        constexpr size_t events_for_all = 1 << 19;
+        const size_t lookahead = std::clamp<size_t>(events_for_all / definitions().locations.size(), 64, 1 << 16);
+        return std::make_unique<WholeCallReader>(definitions(), source_.events(location), lookahead);
+    }
+
+private:
+    Trace& source_;
+};
+
+}  // namespace
+
+void for_each_line(Trace& trace, std::vector<LocationId> locations, const std::function<bool(const Line&)>& visit) {
+    const Definitions& definitions = trace.definitions();
+    WholeCalls calls(trace);
+    OrderedEvents ordered(calls, std::move(locations));
+    // The events of a call share one time, so those of no other location come between them.
+    Line call;
+    std::vector<Event> inside;
+    const auto show = [&](const Line& line) {
+        if (!visit(line)) ordered.stop();
+    };
+    ordered.for_each([&](LocationId at, const Event& event) {
+        if (const auto* enter = std::get_if<event::Enter>(&event.body)) {
+            if (!definitions.regions[enter->region].is_mpi()) return show({Line::Kind::enter, at, event.time, *enter});
+            call = {Line::Kind::call, at, event.time, *enter};
+            inside.clear();
+        } else if (const auto* leave = std::get_if<event::Leave>(&event.body)) {
+            if (call.location != at)
+                return show({Line::Kind::leave, at, event.time, {leave->region}, leave->unfinished});
+            call.unfinished = leave->unfinished;
+            call.events = inside;
+            show(call);
+            call.location = LocationId::none;
+        } else if (call.location == at) {
+            inside.push_back(event);
+        } else if (!marks_a_lifetime(event)) {
+            show({Line::Kind::event, at, event.time, {}, false, {&event, 1}});
+        }
+    });
+}
+
+}  // namespace commtrail::listing

@@ -1,0 +1,27 @@
+// The lines of a listing: whole MPI calls in the order in which they began, and what happens between them.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "output/stream/trace.hpp"
+
+namespace commtrail::listing {
+
+struct Line {
+    enum class Kind : uint8_t { call, enter, leave, event };
+
+    Kind kind = Kind::call;
+    LocationId location = LocationId::none;
+    Ticks time{};
+    event::Enter call{};  ///< For a call, `busy` is its time in MPI, polls or not. None for an event.
+    bool unfinished = false;
+    /// What happened in the call, or the one event. A posted receive has the envelope with which it completed, unless
+    /// that comes very much later.
+    std::span<const Event> events{};
+};
+
+/// Calls `visit` for each line of `locations`, in time order, until it returns false.
+void for_each_line(Trace& trace, std::vector<LocationId> locations, const std::function<bool(const Line&)>& visit);
+
+}  // namespace commtrail::listing

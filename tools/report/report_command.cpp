@@ -1,0 +1,54 @@
+// commtrail report: why a job is slow.
+#include "output/convert/open_trace.hpp"
+#include "tools/cli/options.hpp"
+#include "tools/report/narrowing.hpp"
+#include "tools/report/page.hpp"
+
+namespace commtrail::cli {
+namespace {
+
+class ReportCommand final : public Command {
+public:
+    std::vector<Option> options() override {
+        return narrowing_.options({
+            trace_argument(trace_),
+            {"--html", "FILE", "Write the report as one page that opens offline, and print only the findings", &page_},
+        });
+    }
+
+    int run() override {
+        const size_t top = narrowing_.most_rows(10);
+        const std::unique_ptr<Trace> trace = open_trace(trace_);
+        const analysis::Scope scope = narrowing_.scope(*trace);
+        if (!page_.empty()) report::check_page_path(page_);
+        const auto analysis = analyse(*trace, scope, analysis::Drawing{!page_.empty()});
+        const report::Report report(*trace, *analysis, trace_);
+        if (!page_.empty()) {
+            Output page(page_, "w");
+            write_page(page, report);
+            page.flush();
+        }
+        Output out(stdout, "the output");
+        if (narrowing_.json) {
+            write_json(out, report.sheets);
+        } else {
+            write_findings(out, report);
+            if (page_.empty()) {
+                for (const report::Sheet& sheet : report.sheets) write_text(out, sheet, top);
+            }
+        }
+        out.flush();
+        return exit_success;
+    }
+
+private:
+    std::string trace_;
+    std::string page_;
+    Narrowing narrowing_;
+};
+
+ReportCommand command;
+const Registration registration("report", "Tell where a job loses its time, and why", command);
+
+}  // namespace
+}  // namespace commtrail::cli

@@ -1,0 +1,82 @@
+#include "tools/run/run_folders.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "output/convert/recovery.hpp"
+#include "tools/status/status.hpp"
+
+namespace commtrail::cli {
+
+namespace {
+
+/// Unlike fmt::print, it does not throw: a trace is recovered even if nobody can be told.
+void tell(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+}  // namespace
+
+void attempt(const std::function<void()>& work) {
+    try {
+        work();
+    } catch (const std::exception& error) {
+        tell(fmt::format("commtrail: {}\n", error.what()));
+    }
+}
+
+bool is_used(const TraceFolder& folder) {
+    return folder.is_taken() || folder.scratch() || !folder.list_journals().empty();
+}
+
+RunFolders::RunFolders(TraceFolder first) : first_(std::move(first)) { setenv(starter_variable, id_.c_str(), 1); }
+
+std::set<unsigned> RunFolders::used_numbers() const {
+    std::set<unsigned> numbers;
+    std::error_code absent;
+    for (unsigned number = 1; number == 1 || exists(first_.sibling(number).path(), absent); ++number) {
+        try {
+            if (is_used(first_.sibling(number))) numbers.insert(number);
+        } catch (const std::filesystem::filesystem_error&) {
+            // Another user's, or no folder at all.
+        }
+    }
+    return numbers;
+}
+
+// Other jobs may share the folders' names, as those of a job array do. One that dies inside MPI_Init has left no mark,
+// nor has one whose launcher did not pass the variable on.
+bool RunFolders::is_ours(const TraceFolder& folder) const {
+    const std::string starter = folder.starter();
+    return starter.empty() ? folder.path() == first_.path() || !folder.claimant() : starter == id_;
+}
+
+bool RunFolders::settle(const Settings& settings) const {
+    std::vector<TraceFolder> folders;
+    for (const unsigned number : used_numbers()) {
+        if (!used_before_.contains(number) && is_ours(first_.sibling(number)))
+            folders.push_back(first_.sibling(number));
+    }
+    if (folders.empty()) return false;
+    // An earlier job may have died hours ago.
+    attempt([&] {
+        if (!folders.back().has_result()) folders.back().note_end_of_job();
+    });
+    for (const TraceFolder& folder : folders) attempt([&] { settle(folder, settings); });
+    return true;
+}
+
+void RunFolders::settle(const TraceFolder& folder, const Settings& settings) const {
+    if (folder.has_result()) {
+        recover(folder, folder, settings.reserve);  // Removes what a kill in the last moment has left.
+        return;
+    }
+    // A launcher may return before the ranks that it has killed are gone.
+    for (int tries = 0; tries < 500 && journal::any_is_locked(folder.list_journals()); ++tries) usleep(20'000);
+    if (!is_ours(folder)) return;  // It was another's job, still inside MPI_Init.
+    const Status status = read_status(folder);
+    if (!status.all_finished)
+        tell("commtrail: the trace was not finished. Where each rank stopped:\n" + status_text(status));
+    const std::string summary = recover_with_status(folder, folder, settings.reserve, status);
+    if (!settings.quiet) tell(summary);
+}
+
+}  // namespace commtrail::cli

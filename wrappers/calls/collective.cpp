@@ -1,0 +1,31 @@
+#include "wrappers/calls/collective.hpp"
+
+namespace commtrail {
+
+void Collective::begin_blocking() {
+    if (state_ == nullptr) return;
+    call_.announce(journal::record::Collective{*this});
+    for (const event::BlockSizes& sizes : block_sizes_) call_.announce(sizes);
+    ++state_->entry->collectives;
+}
+
+Request& Collective::describe(MPI_Request* variable) {
+    Request& request = call_.opened(variable, Request::Kind::collective);
+    request.operation = operation;
+    request.neighbourhood = neighbourhood;
+    request.in_place = in_place;
+    request.comm = comm;
+    request.peer = root;
+    request.sent = sent;
+    request.received = received;
+    return request;
+}
+
+Request& Collective::begin_nonblocking(MPI_Request* variable, std::span<const event::BlockSizes> block_sizes) {
+    Request& request = describe(variable);
+    if (state_ != nullptr) request.collectives = ++state_->entry->collectives;
+    start_collective(call_, request, block_sizes);
+    return request;
+}
+
+}  // namespace commtrail

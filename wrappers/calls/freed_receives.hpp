@@ -1,0 +1,15 @@
+// MPI never tells what a freed receive got. So the tracer holds on to it, and frees it once it has arrived.
+#pragma once
+
+#include "wrappers/calls/call.hpp"
+
+namespace commtrail {
+
+/// Takes over a receive that the program frees.
+void hold_freed_receive(Call& call, MPI_Request handle, Request& request);
+/// Records those on `comm` that have arrived, and lets go of those that would keep it from being freed.
+void release_freed_receives(Call& call, CommId comm);
+/// Records all that have arrived, and lets go of the others.
+void release_freed_receives(Call& call);
+
+}  // namespace commtrail

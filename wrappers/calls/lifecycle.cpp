@@ -1,0 +1,101 @@
+// The calls that start, pause and end MPI.
+#include "wrappers/calls/collective.hpp"
+#include "wrappers/calls/families.hpp"
+#include "wrappers/calls/freed_receives.hpp"
+#include "wrappers/runtime/job.hpp"
+
+namespace commtrail {
+namespace {
+
+Call* finalizing = nullptr;
+
+void start_world(Call& init) {
+    MPI_Comm parent = MPI_COMM_NULL;
+    PMPI_Comm_get_parent(&parent);
+    const Uuid link_uuid = job().start_world(parent != MPI_COMM_NULL);
+    define_predefined_comms(init.call_site());
+    Collective(init, Operation::create_handle, MPI_COMM_WORLD).begin_blocking();
+    init.complete(event::CommCreate{id_of(MPI_COMM_WORLD)});
+    init.complete(event::CommCreate{id_of(MPI_COMM_SELF)});
+    if (parent == MPI_COMM_NULL) return;
+
+    NewComm link(parent);
+    link.state.is_first_group = false;
+    init.complete(event::CommCreate{define_comm(std::move(link), link_uuid, CommId::none, init.call_site()).id});
+}
+
+void end_world(Call& finalize) {
+    job().end_world([&](bool converts) {
+        release_freed_receives(finalize);
+        finalize.complete(event::CommDestroy{id_of(MPI_COMM_WORLD)});
+        finalize.complete(event::CommDestroy{id_of(MPI_COMM_SELF)});
+        if (converts) finalize.leave();
+    });
+}
+
+/// MPI_Finalize first deletes the attributes of MPI_COMM_SELF, newest first, while MPI still works. The tracer's is
+/// the oldest, so the program's callbacks have run, and been recorded, when this one does.
+int on_finalize(MPI_Comm, int, void*, void*) {
+    if (finalizing != nullptr) end_world(*finalizing);
+    return MPI_SUCCESS;
+}
+
+constexpr auto init = [](auto& call, auto...) {
+    job().has_tried_to_start = true;
+    return call.forward([&] {
+        start_world(call);
+        int key = MPI_KEYVAL_INVALID;
+        PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, nullptr);
+        PMPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+        PMPI_Comm_free_keyval(&key);
+    });
+};
+
+constexpr auto finalize = [](auto& call) {
+    Collective(call, Operation::destroy_handle, MPI_COMM_WORLD).begin_blocking();
+    // MPICH would run the callback only as the last session ends.
+    if (is_mpich && job().has_sessions()) end_world(call);
+    finalizing = &call;
+    const int result = call.forward_unchecked();
+    finalizing = nullptr;
+    call.leave();
+    job().leave_trace();
+    return result;
+};
+
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+constexpr auto init_session = [](auto& call, MPI_Info, MPI_Errhandler, MPI_Session* session) {
+    job().has_tried_to_start = true;
+    return call.forward([&] {
+        MPI_Group world = MPI_GROUP_NULL;
+        PMPI_Group_from_session_pset(*session, "mpi://WORLD", &world);
+        job().start_session(key_of(*session), world);
+    });
+};
+
+constexpr auto finalize_session = [](auto& call, MPI_Session* session) {
+    release_freed_receives(call);
+    if (session != nullptr && key_of(*session) != 0) job().end_session(key_of(*session));
+    return call.forward();
+};
+#endif
+
+/// Level 0 pauses and level 1 resumes, for all threads. The standard gives 2 to flushing, which needs no doing here.
+constexpr auto control = [](auto& call, int level) {
+    const int result = call.forward();
+    call.leave();
+    if (level != 0 && level != 1) return result;
+    if (level == 0 && !recorder().identity().paused)
+        recorder().identify([](journal::Identity& identity) { identity.paused = true; });
+    tracer().change_state([&](Tracer& all) { all.paused = level == 0; });
+    Thread::current();
+    return result;
+};
+
+[[gnu::destructor]] void on_exit() { job().exit(); }
+
+}  // namespace
+
+void bind_lifecycle(void** wrappers) { COMMTRAIL_ROWS_lifecycle(COMMTRAIL_BIND) }
+
+}  // namespace commtrail

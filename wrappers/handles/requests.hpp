@@ -1,0 +1,76 @@
+// The requests that are open, by handle. Each thread has a table of its own, and looks in the others only for a
+// request that another thread started.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <memory>
+#include <vector>
+
+#include "output/journal/format.hpp"
+#include "wrappers/runtime/hashing.hpp"
+#include "wrappers/runtime/mpi.hpp"
+#include "wrappers/runtime/tracer.hpp"
+
+namespace commtrail {
+
+class RequestTable;
+
+/// Lives in a slot of the board.
+struct Request : journal::OpenHandle {
+    Request* next = nullptr;
+    Request* previous = nullptr;
+    RequestTable* table = nullptr;
+    const void* variable = nullptr;  ///< Where the program had MPI store the handle.
+    Bytes sent{};
+    Bytes received{};
+    /// Of MPI_Isendrecv, whose receive is `request`: its send. Of RMA and I/O: the operation's id.
+    uint64_t second = 0;
+    /// The window, the file, or the communicator that MPI_Comm_idup makes.
+    uint32_t object = UINT32_MAX;
+
+    bool neighbourhood = false;
+    bool in_place = false;
+    bool is_indexed = false;
+    MPI_Comm persistent_on = MPI_COMM_NULL;  ///< Of a persistent send or receive.
+
+    std::unique_ptr<std::vector<event::BlockSizes>> block_sizes;  ///< Of a persistent collective.
+};
+static_assert(sizeof(Request) <= journal::slot_size);
+
+class RequestTable {
+public:
+    /// Tables are never destroyed.
+    RequestTable();
+
+    /// MPI may give one handle to many requests that are already complete, so a handle has a queue.
+    Request& add(uint64_t handle, const void* variable, journal::OpenHandle::Kind kind);
+    /// Takes the request out of its queue, so that no other call finds it. Null for a handle that is not known.
+    Request* take(uint64_t handle, const void* variable);
+    /// For a request that MPI has given a new handle.
+    void rename(uint64_t handle, uint64_t new_handle);
+    /// Undoes `take`.
+    static void put_back(Request& request);
+    /// Ends a request that was taken.
+    static void recycle(Request& request);
+
+private:
+    struct Queue {
+        Request* first = nullptr;
+        Request* last = nullptr;
+    };
+
+    Request* take_here(uint64_t handle, const void* variable);
+    Request* stored_in(const void* variable, const Queue& queue);
+    void index(Request& request);
+
+    std::atomic<bool> busy_ = false;
+    /// Empty queues stay: MPI uses its handles again and again.
+    tsl::robin_map<uint64_t, Queue, KeyHash> queues_;
+    /// Requests that share a handle, by variable. Those of a queue that are in it come first.
+    tsl::robin_map<uint64_t, Request*, KeyHash> by_variable_;
+    Request* spare_ = nullptr;
+    RequestTable* older_ = nullptr;
+};
+
+}  // namespace commtrail

@@ -1,0 +1,31 @@
+#include "wrappers/runtime/tracer.hpp"
+
+#include <pthread.h>
+
+namespace commtrail {
+namespace {
+
+void detach_forked_child() {
+    tracer().change_state([](Tracer& all) { all.detached = true; });
+    Recorder* parents = tracer().recorder_if_open();
+    if (parents != nullptr && parents->writer() != nullptr) parents->writer()->abandon();
+}
+
+}  // namespace
+
+Tracer& tracer() {
+    static auto* const instance = new Tracer;
+    return *instance;
+}
+
+Recorder& Tracer::recorder() {
+    if (Recorder* open = recorder_.load(std::memory_order_acquire)) return *open;
+    std::call_once(opening_, [&] {
+        const QuietSignals quiet;
+        recorder_ = new Recorder(settings);
+        pthread_atfork(nullptr, nullptr, detach_forked_child);
+    });
+    return *recorder_;
+}
+
+}  // namespace commtrail
