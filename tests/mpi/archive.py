@@ -2,8 +2,10 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Sequence
 
@@ -16,6 +18,22 @@ ATTRIBUTE = re.compile(r'\("(\w+)" <\d+>; \w+; (.*?)\)(?:, |$)')
 VERIFY_TRACE = SHARED / "tools/verify-trace"
 
 
+def printed_strictly(folder: Path) -> tuple[str, str]:
+    """The global definitions and the events, from one run of otf2-print that has no warning."""
+    result = run("otf2-print", "-Werror", "-A", folder / "traces.otf2")
+    assert result.stderr == ""
+    sections = dict(section.split(" =", 1) for section in result.stdout.split("\n=== ")[1:])
+    return sections["Global Definitions"], sections["Events"]
+
+
+def verify_independently(folder: Path, partial: bool) -> None:
+    """Checks an archive with the outside verifier, or warns that there is none."""
+    if VERIFY_TRACE.exists():
+        run(VERIFY_TRACE, *(["--partial"] if partial else []), folder)
+    else:
+        warnings.warn("the independent verifier in ../shared/tools is absent: only otf2-print checks the archives")
+
+
 @dataclass
 class Record:
     """An event or a definition. `number` is the event's location or the definition's id."""
@@ -24,10 +42,11 @@ class Record:
     time: int
     line: str
     call: str = ""  # The innermost region around an event.
-    fields: dict[str, str] = field(init=False)
+    attributes: str = field(default="", repr=False)
 
-    def __post_init__(self) -> None:
-        self.fields = dict(FIELD.findall(self.line))
+    @cached_property
+    def fields(self) -> dict[str, str]:
+        return dict(FIELD.findall(self.line) + ATTRIBUTE.findall(self.attributes))
 
     def __getitem__(self, name: str) -> int:
         """A number, or the id that a reference ends with."""
@@ -55,20 +74,18 @@ class Archive:
     """Opening one checks it: strictly with otf2-print, and with the outside verifier where that is present."""
 
     def __init__(self, folder: Path, partial: bool = False, verify: bool = True) -> None:
-        anchor = folder / "traces.otf2"
-        assert run("otf2-print", "--silent", "-Werror", anchor).stderr == ""
-        if verify and VERIFY_TRACE.exists():
-            run(VERIFY_TRACE, *(["--partial"] if partial else []), folder)
+        definitions, events = printed_strictly(folder)
+        if verify:
+            verify_independently(folder, partial)
         self.definitions = [Record(match[1], int(match[2] or -1), 0, match[3])
-                            for line in run("otf2-print", "-G", anchor).stdout.splitlines()
-                            if (match := DEFINITION.match(line))]
+                            for line in definitions.splitlines() if (match := DEFINITION.match(line))]
         self.events: list[Record] = []
         stacks: dict[int, list[str]] = {}
-        for line in run("otf2-print", anchor).stdout.splitlines():
+        for line in events.splitlines():
             if match := LINE.match(line):
                 self._add(Record(match[1], int(match[2]), int(match[3]), match[4]), stacks)
             elif "ADDITIONAL ATTRIBUTES" in line:
-                self.events[-1].fields.update(ATTRIBUTE.findall(line))
+                self.events[-1].attributes = line
 
     def _add(self, event: Record, stacks: dict[int, list[str]]) -> None:
         stack = stacks.setdefault(event.number, [""])

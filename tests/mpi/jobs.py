@@ -1,6 +1,7 @@
 """Builds and runs MPI programs with the installation under test, which the TEST_ variables describe."""
 from __future__ import annotations
 
+import fcntl
 import os
 import shlex
 import shutil
@@ -33,6 +34,9 @@ ENVIRONMENT = {
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "OMPI_MCA_btl_tcp_if_include": "lo",
+    # Jobs run side by side, so a waiting rank must give up its core, and no job may claim the first cores.
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
 }
 
 
@@ -94,8 +98,12 @@ def build(source: str | Path, *flags: Word, name: str = "") -> Path:
     path = PROGRAMS / source
     program = BUILD / "test-programs" / (name or path.stem)
     inputs = [path, *path.parent.glob("*.h"), *(SOURCE / "include/commtrail").iterdir()]
-    if not program.exists() or program.stat().st_mtime < max(each.stat().st_mtime for each in inputs):
-        program.parent.mkdir(exist_ok=True)
+    program.parent.mkdir(exist_ok=True)
+    # Tests run side by side. The lock is for the source, since its variants write the same Fortran module files.
+    with (program.parent / f"{path.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if program.exists() and program.stat().st_mtime >= max(each.stat().st_mtime for each in inputs):
+            return program
         fortran = path.suffix.lower() == ".f90"
         compiler = shlex.split(os.environ["TEST_MPIFC" if fortran else "TEST_MPICC"])
         strict = [] if fortran else ["-Wall", "-Wextra", "-Werror", "-Wno-stringop-overflow", "-Wno-stringop-overread"]

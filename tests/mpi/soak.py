@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from archive import VERIFY_TRACE
+from archive import verify_independently
 from hangs import kill_job
 from jobs import COMMTRAIL, PRELOAD, build, mpiexec, run, start
 
@@ -48,8 +48,7 @@ def kill_once(folder: Path, chance: random.Random) -> str:
         return "before the first call"
     anchor = folder / "t/traces.otf2"
     run("otf2-print", "--silent", "-Werror", anchor)
-    if VERIFY_TRACE.exists():
-        run(VERIFY_TRACE, "--partial", anchor)
+    verify_independently(folder / "t", partial=True)
     *found, open_0, open_1 = (int(word) for word in run("sh", "-c", RETURNED, anchor).stdout.split())
     # A call may have written its Leave and been killed before the program counted it.
     assert all(0 <= have - want <= 1 for have, want in zip(found, returned)), (found, returned)

@@ -88,6 +88,7 @@ def test_plugins_keep_their_sites_after_unloading_and_their_exceptions(tmp_path:
     assert callers == ["work", "work"]
 
 
+@pytest.mark.once
 def test_without_debug_information_a_site_is_module_plus_offset(tmp_path: Path) -> None:
     program = build("surroundings.c", "-s", name="stripped")
     record(tmp_path / "t", 1, program, "paths", env={"DEBUGINFOD_URLS": f"file://{tmp_path}/server",
@@ -123,6 +124,7 @@ def test_pausing_leaves_whole_definitions_and_says_so(tmp_path: Path) -> None:
     assert re.search(r"MPI_COMMUNICATION_COMPLETE\n.*false", run("otf2-print", "-I", tmp_path / "t/traces.otf2").stdout)
 
 
+@pytest.mark.once
 def test_tag_names_from_a_file_and_queries(tmp_path: Path) -> None:
     (tmp_path / "tags.csv").write_bytes(b"Tag;Name\r\n\r\n7;Solution vector\r\n")
     options: list[Word] = ["--tag-names", "tags.csv", "--queries"]
@@ -140,6 +142,7 @@ def test_the_table_has_every_function_of_this_mpi() -> None:
     assert len(exported) > 400 and exported <= declared <= table
 
 
+@pytest.mark.once
 def test_the_manual_lists_the_queries() -> None:
     queries = (SOURCE / "output/mpi/functions.txt").read_text().partition("\n[queries]")[2].split()
     section = sections("docs/tracing.md")["Pure queries"]

@@ -12,7 +12,7 @@ from typing import Sequence
 
 import pytest
 
-from archive import Archive
+from archive import Archive, printed_strictly
 from jobs import COMMTRAIL, SOURCE, Result, Word, build, mpiexec, record, run
 
 RANK = "r=${PMI_RANK:-$OMPI_COMM_WORLD_RANK}"
@@ -62,8 +62,7 @@ def unpacked(folder: Path, *options: Word, status: int = 0) -> Path:
 
 def sends_to_nobody(folder: Path) -> dict[tuple[int, int], int]:
     """By rank and thread. There are too many for an Archive."""
-    assert run("otf2-print", "--silent", "-Werror", folder / "traces.otf2").stderr == ""
-    text = run("otf2-print", folder / "traces.otf2").stdout
+    _, text = printed_strictly(folder)
     locations = Counter(map(int, re.findall(r'^ENTER +(\d+) +\d+ +Region: "MPI_Send"', text, re.MULTILINE)))
     return {(location & 0xFFFFFFFF, location >> 32): count for location, count in locations.items()}
 
@@ -112,6 +111,7 @@ def test_clocks_in_time_namespaces(tmp_path: Path) -> None:
     assert list(clock_offsets(tmp_path / "unpacked")) == [1]
 
 
+@pytest.mark.alone
 def test_a_clock_that_only_drifts_is_noticed(tmp_path: Path) -> None:
     record(tmp_path / "trace", 2, *skewed([(0, 0), (0, 200000)]), program(), "converse",
            options=["--clock", "monotonic"])

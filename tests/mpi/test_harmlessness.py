@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive, traced
-from jobs import COMMTRAIL, PREFIX, PRELOAD, PROGRAMS, Word, build, mpiexec, record, run, site
+from jobs import COMMTRAIL, MPI, PREFIX, PRELOAD, PROGRAMS, Word, build, mpiexec, record, run, site
 
 PRELOADED = {"LD_PRELOAD": str(PRELOAD)}
 
@@ -21,9 +21,10 @@ def test_other_programs_are_left_alone(tmp_path: Path) -> None:
 def test_libraries_need_and_export_only_what_they_must() -> None:
     assert re.findall(r"NEEDED +(\S+)", run("objdump", "-p", PRELOAD).stdout) == ["libc.so.6"]
     allowed = {"libcommtrail.so": r"P?MPIX?_\w+|mpi_\w+_|dlclose|commtrail_annotations_v1",
-               "backend.so": "commtrail_attach_backend", "libcommtrail-annotate.so": r"commtrail_\w+_"}
+               f"commtrail/{MPI}/backend.so": "commtrail_attach_backend",
+               "libcommtrail-annotate.so": r"commtrail_\w+_"}
     for name, pattern in allowed.items():
-        symbols = run("nm", "-D", "--defined-only", "-j", next(PREFIX.glob(f"lib/**/{name}"))).stdout.split()
+        symbols = run("nm", "-D", "--defined-only", "-j", PREFIX / "lib" / name).stdout.split()
         assert symbols and [symbol for symbol in symbols if not re.fullmatch(pattern, symbol)] == []
 
 
@@ -93,6 +94,7 @@ def test_a_partly_preloaded_job_ends_with_the_cause(tmp_path: Path, scenario: st
     assert result.returncode != 0 and "only some ranks seem to have the tracer preloaded" in result.stderr
 
 
+@pytest.mark.once
 def test_the_monotonic_clock_counts_nanoseconds(tmp_path: Path) -> None:
     trace = traced(tmp_path, 2, "messages.c", "modes", options=["--clock", "monotonic"])
     assert next(row for row in trace.definitions if row.kind == "CLOCK_PROPERTIES")["Ticks per Seconds"] == 10**9

@@ -73,6 +73,7 @@ def relay(tmp_path_factory: pytest.TempPathFactory) -> Path:
     return trace
 
 
+@pytest.mark.once
 def test_print_names_peers_tags_communicators_and_sites(relay: Path) -> None:
     assert sorted(untimed(run(COMMTRAIL, "print", relay, "--tag", "Solution", "--comm", "solvers").stdout)) == [
         f"rank 0 Send to 1 tag Solution(7) 4 KiB on solvers ({line_of('relay.c', 'MPI_Send')})",

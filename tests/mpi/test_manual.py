@@ -51,6 +51,8 @@ def test_links_lead_to_a_page_and_a_heading() -> None:
             assert anchor in anchors, f"{page.name} links to {file}#{anchor}"
 
 
+@pytest.mark.once
+@pytest.mark.alone
 def test_the_readme_finds_an_imbalance(terminal: Terminal) -> None:
     terminal.type(readme_line("run"), FAULT="imbalance")
     text, with_page = (terminal.type(line).stdout for line in readme_lines("report"))
@@ -70,6 +72,7 @@ def test_the_readme_finds_a_deadlock(terminal: Terminal) -> None:
     assert "DEADLOCK: ranks 0-1" in finish(job.process).stderr
 
 
+@pytest.mark.once
 def test_the_readme_finds_the_last_calls_before_a_crash(terminal: Terminal) -> None:
     assert terminal.type(readme_line("run"), status=None, FAULT="crash").returncode != 0
     calls = [line for line in terminal.type(readme_line("print")).stdout.splitlines() if " rank 1 " in line]
@@ -89,6 +92,7 @@ def test_the_manual_has_every_option_of_run() -> None:
     assert set(re.findall(r"`(--[\w-]+)", sections(TRACING)["Options"])) == in_help - {"--help"}
 
 
+@pytest.mark.once
 def test_where_is_my_job(terminal: Terminal) -> None:
     def without_times_and_lines(text: str) -> str:
         return re.sub(r"solver.c:\d+ for [\d.]+ \w+", "", text)
@@ -106,6 +110,7 @@ def test_where_is_my_job(terminal: Terminal) -> None:
     assert set(re.findall(r"(\w+)`", listed)) == {*status, *status["ranks"][0]}
 
 
+@pytest.mark.once
 def test_recovering_by_hand_and_elsewhere(terminal: Terminal) -> None:
     terminal.type("mpiexec -n 2 commtrail run -o t ./solver", status=None, FAULT="crash")
     terminal.type(examples(HANGS, "Running out of room")[0].replace("/elsewhere", "elsewhere"))

@@ -117,6 +117,7 @@ def test_waits_in_a_circle_do_not_hang(tmp_path: Path) -> None:
     assert "Waits moved to the background because they would deadlock: 1." in found["notes"]
 
 
+@pytest.mark.once
 def test_refuses_sizes_that_disagree(tmp_path: Path) -> None:
     log = write_log(tmp_path / "log.dat", messages((1, 8)) + [Row(0, "send", 2, 100), Row(1, "recv", 2, 200)])
     assert refusal(2, log) == (f"commtrail: sizes disagree: rank 0 sends 100 bytes with tag 2 on xv ({log}:6), "
@@ -135,6 +136,7 @@ def test_refuses_a_malformed_row(tmp_path: Path) -> None:
     (2, ["--trasport", "rma"], "did you mean --transport?"),
     (2, ["--log", "INPUT"], "would overwrite the input"),
 ])
+@pytest.mark.once
 def test_refuses_what_it_cannot_do(tmp_path: Path, ranks: int, options: list[str], cause: str) -> None:
     log = write_log(tmp_path / "log.dat", messages((1, 1 << 20)))
     before = log.read_text()

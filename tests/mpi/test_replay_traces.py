@@ -107,6 +107,7 @@ def test_a_broken_run_is_replayed_as_far_as_it_goes(tmp_path: Path, subject: str
     assert {name: found[name] for name in counts} == counts and found["calls"] >= 8
 
 
+@pytest.mark.alone
 def test_a_damaged_trace_ends_where_its_shortest_rank_does(tmp_path: Path) -> None:
     original = record_subject(tmp_path, 2, "files", tmp_path / "output")
     os.truncate(original / "traces/1.evt", (original / "traces/1.evt").stat().st_size // 2)

@@ -41,6 +41,7 @@ def close_to(value: float) -> Any:
     ("recv", 2, "late_sender"), ("wait", 2, "late_sender"), ("probe", 2, "late_sender"), ("mprobe", 2, "late_sender"),
     ("poll", 2, "late_sender"), ("send", 2, "late_receiver"), ("allreduce", 3, "collective"),
     ("bcast", 3, "collective"), ("fence", 2, "rma"), ("epoch", 2, "rma")])
+@pytest.mark.alone
 def test_planted_wait(tmp_path: Path, scenario: str, ranks: int, kind: str) -> None:
     notes = plant(tmp_path / "trace", ranks, scenario)
     late = next(note for note in notes if note.name == "late")
@@ -54,6 +55,8 @@ def test_planted_wait(tmp_path: Path, scenario: str, ranks: int, kind: str) -> N
     assert got["flaws"] == got["gaps"] == []
 
 
+@pytest.mark.alone
+@pytest.mark.once
 def test_critical_path_runs_through_a_relay(tmp_path: Path) -> None:
     times = {(note.rank, note.name): note.time for note in plant(tmp_path / "trace", 3, "relay", 0.15)}
     worked = [times[rank, "end"] - times[rank, "begin"] for rank in range(3)]
@@ -66,6 +69,7 @@ def test_critical_path_runs_through_a_relay(tmp_path: Path) -> None:
 
 
 @pytest.mark.once
+@pytest.mark.alone
 def test_steals_are_those_of_the_balancer(tmp_path: Path) -> None:
     record(tmp_path / "trace", 2, COMMTRAIL, "demo", "synthetic", "--jobs", 300)
     got = report(tmp_path / "trace")
@@ -86,6 +90,7 @@ def two_runs(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 @pytest.mark.once
+@pytest.mark.alone
 def test_text_opens_with_the_finding(two_runs: Path) -> None:
     lines = run(COMMTRAIL, "report", two_runs / "after").stdout.splitlines()
     assert lines[2] == "Findings"
@@ -95,6 +100,7 @@ def test_text_opens_with_the_finding(two_runs: Path) -> None:
 
 
 @pytest.mark.once
+@pytest.mark.alone
 def test_narrowing(two_runs: Path) -> None:
     wait = report(two_runs / "after")["findings"][0]
     part = report(two_runs / "after", "--from", wait["from"] + 0.01, "--to", wait["from"] + 0.11)
@@ -105,6 +111,7 @@ def test_narrowing(two_runs: Path) -> None:
 
 
 @pytest.mark.once
+@pytest.mark.alone
 def test_diff_puts_the_planted_change_first(two_runs: Path) -> None:
     changes = json.loads(run(COMMTRAIL, "diff", "before", "after", "--json", cwd=two_runs).stdout)["call_sites"]
     assert {(change["kind"], change["function"]) for change in changes[:2]} == {

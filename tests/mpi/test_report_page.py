@@ -79,6 +79,7 @@ def test_tree_has_the_communicators_in_order_with_uuids(browser: Any, small: Pat
     assert sorted(texts(browser, "#tree code")) == sorted(comm["uuid"] for comm in comms)
 
 
+@pytest.mark.alone
 def test_a_finding_leads_to_its_place(browser: Any, small: Path) -> None:
     show(browser, small)
     findings = json.loads(small.with_name("report.json").read_text())["findings"]

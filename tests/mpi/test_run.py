@@ -92,6 +92,7 @@ def test_a_launcher_that_fails_is_named_as_the_cause(tmp_path: Path) -> None:
     assert "statically" not in result.stderr
 
 
+@pytest.mark.once
 def test_every_job_of_a_script_is_recovered_and_no_other(tmp_path: Path) -> None:
     dying = shlex.join(str(word) for word in [*mpiexec(2), build("fate.c"), "dies"])
     # The second stands for the job of another `commtrail run`.
@@ -103,6 +104,7 @@ def test_every_job_of_a_script_is_recovered_and_no_other(tmp_path: Path) -> None
     run("otf2-print", "--silent", "-Werror", tmp_path / "t-3/traces.otf2")
 
 
+@pytest.mark.once
 def test_an_error_after_the_job_does_not_replace_its_status(tmp_path: Path) -> None:
     dying = shlex.join(str(word) for word in [*mpiexec(2), build("fate.c"), "dies"])
     script = f"{dying}; ln -s traces.otf2 t/traces.otf2; exit 7"
@@ -111,6 +113,7 @@ def test_an_error_after_the_job_does_not_replace_its_status(tmp_path: Path) -> N
 
 
 @pytest.mark.parametrize("redirection", ["2>/dev/full", "2>&3"])
+@pytest.mark.once
 def test_a_job_is_recovered_though_nobody_reads_standard_error(tmp_path: Path, redirection: str) -> None:
     dying = shlex.join(str(word) for word in [*mpiexec(2), build("fate.c"), "dies"])
     script = f'exec 3> >(true); wait $!; exec "$0" run -o t sh -c "$1 >/dev/null 2>&1; exit 7" {redirection}'

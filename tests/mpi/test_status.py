@@ -36,6 +36,7 @@ def test_a_deadlock_is_found_in_the_running_job_and_in_the_dead_one(
     ("slow-rank", ["MPI_Init_thread", "MPI_Recv", "MPI_Barrier"], [[], [0], [0, 1]]),
     ("half-done", ["MPI_Waitall", "MPI_Recv", "MPI_Init_thread"], [[2], [0], []]),
     ("works-and-polls", ["MPI_Iprobe", "MPI_Recv"], [[1], [0]])])
+@pytest.mark.alone
 def test_a_slow_rank_is_no_deadlock(tmp_path: Path, scenario: str, calls: list[str],
                                     waits_for: list[list[int]]) -> None:
     with hanging(tmp_path / "t", len(calls), scenario) as job:
@@ -44,6 +45,7 @@ def test_a_slow_rank_is_no_deadlock(tmp_path: Path, scenario: str, calls: list[s
     assert ([rank["waits_for"] for rank in status["ranks"]], status["deadlock"]) == (waits_for, [])
 
 
+@pytest.mark.once
 def test_the_text_names_lines_and_the_cycle_and_watch_ends_with_the_job(tmp_path: Path) -> None:
     with hanging(tmp_path / "t", 2, "ring") as job:
         job.await_deadlock()
@@ -55,6 +57,7 @@ def test_the_text_names_lines_and_the_cycle_and_watch_ends_with_the_job(tmp_path
     assert f"rank 0: in MPI_Recv (peer 1, tag 7, on MPI_COMM_WORLD) at {site('fate.c', 'receive')} for" in text
 
 
+@pytest.mark.once
 def test_a_finished_job_and_a_folder_that_is_no_trace(tmp_path: Path) -> None:
     record(tmp_path / "t", 2, build("surroundings.c"), "paths")
     assert run(COMMTRAIL, "status", tmp_path / "t").stdout == "The job has finished.\n  ranks 0-1: finished\n"
