@@ -60,9 +60,7 @@ commtrail_LDADD = libtools.la libcommand.la libcore.la
 noinst_LTLIBRARIES += libtools.la
 libtools_la_SOURCES =
 
-if UNIT_TESTS
 check_PROGRAMS += unit-tests
-endif
 unit_tests_SOURCES =
 unit_tests_LDADD = libtools.la libcore.la $(GTEST_LIBS) -lrapidcheck
 endif

@@ -30,8 +30,6 @@ AS_CASE([$with_sanitizer],
 AS_IF([test -n "$with_sanitizer"], [LDFLAGS="$LDFLAGS -Wl,-z,undefs"])
 AC_SUBST([SANITIZER], [$with_sanitizer])
 AC_SUBST([SANITIZER_FLAGS])
-# Under ThreadSanitizer they take minutes, and jobs reach the same threads.
-AM_CONDITIONAL([UNIT_TESTS], [test -z "$with_core" && test "$with_sanitizer" != thread])
 
 AC_ARG_WITH([core], [AS_HELP_STRING([--with-core=DIR],
     [build only what depends on MPI, and take the rest from the finished build tree DIR])])

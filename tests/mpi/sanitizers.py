@@ -10,9 +10,10 @@ JOBS = {
     "address": [rf"test_{name}\.py" for name in (
         "messages", "collectives", "communicators", "windows_files_threads", "thread_mix", "corners", "status",
         "recovery", "cluster", "replay_traces", "replay_logs", "dlb")],
-    # The commands read and recover on several threads.
+    # The commands read, recover and pack on several threads.
     "thread": ["thread", "test_critical_path", "test_a_correct_program", "test_run_recovers.*kill",
-               "in_the_dead_one.ring", "test_packs_through_scratch"],
+               r"test_status\.py", "test_packs_through_scratch", "test_each_collector_writes", "test_recovery_gathers",
+               "test_commands_read_packs", "test_damage_", "test_check_finds", "test_follow_prints"],
 }
 LEFT_OUT = [
     "memory_stays_flat",  # The sanitizer holds freed memory back.
