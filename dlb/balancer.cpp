@@ -4,13 +4,15 @@
 
 namespace commtrail::dlb {
 
-Balancer::Balancer(MPI_Comm comm, const commtrail_dlb_options& options)
-    : comm_(comm), transport_(comm_, agree_on(options)), protocol_(transport_, options.seed, options.deterministic) {}
+Balancer::Balancer(MPI_Comm comm, const commtrail_dlb_options& options, bool valid_arguments)
+    : comm_(comm),
+      transport_(comm_, agree_on(options, valid_arguments)),
+      protocol_(transport_, options.seed, options.deterministic) {}
 
-int Balancer::agree_on(const commtrail_dlb_options& options) {
+int Balancer::agree_on(const commtrail_dlb_options& options, bool valid_arguments) {
     const Word hash = hash_of(std::array<Word, 3>{static_cast<Word>(options.seed), options.deterministic != 0,
                                                   static_cast<Word>(options.ranks_per_node)});
-    std::array<Word, 2> sums{options.ranks_per_node < 0, hash};
+    std::array<Word, 2> sums{!valid_arguments || options.ranks_per_node < 0, hash};
     comm_.sum_over_ranks(sums);
     const auto [invalid, hashes] = sums;
     if (invalid != 0 || hashes != hash * comm_.size()) {
@@ -52,17 +54,18 @@ void Balancer::setup_round_robin(int64_t jobs) {
 
 // One reduction checks the arguments, counts the jobs, and keeps the last round's thieves out of this one.
 void Balancer::start(Plan plan) {
-    require(!protocol_.owes_turns(), COMMTRAIL_DLB_UNFINISHED);
-    protocol_.pause();
+    const bool left_early = protocol_.owes_turns();
+    protocol_.leave();
     transport_.settle();
 
     const Word hash = hash_of(std::array<Word, 2>{plan.kind, plan.arguments});
-    std::array<Word, 4> sums{!plan.valid, hash, protocol_.recorder().jobs(), plan.own.size()};
+    std::array<Word, 5> sums{!plan.valid, hash, protocol_.recorder().jobs(), plan.own.size(), left_early};
     comm_.sum_over_ranks(sums);
-    const auto [invalid, hashes, handed_out, jobs] = sums;
+    const auto [invalid, hashes, handed_out, jobs, ranks_left_early] = sums;
+    protocol_.resume(jobs_ - handed_out);
     require(invalid == 0, COMMTRAIL_DLB_BAD_ARGUMENT);
     require(hashes == hash * comm_.size(), COMMTRAIL_DLB_MISMATCH);
-    require(handed_out == jobs_, COMMTRAIL_DLB_UNFINISHED);
+    require(handed_out == jobs_ && ranks_left_early == 0, COMMTRAIL_DLB_UNFINISHED);
     require(plan.kind != ranges || !ranges_overlap(comm_, plan.own), COMMTRAIL_DLB_OVERLAP);
 
     jobs_ = jobs;

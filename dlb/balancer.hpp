@@ -9,7 +9,8 @@ namespace commtrail::dlb {
 
 class Balancer {
 public:
-    Balancer(MPI_Comm comm, const commtrail_dlb_options& options);
+    /// Collective. If one rank lacks `valid_arguments`, all ranks throw.
+    Balancer(MPI_Comm comm, const commtrail_dlb_options& options, bool valid_arguments);
     /// Collective, and the last call.
     void close();
 
@@ -40,7 +41,7 @@ private:
     };
 
     /// Collective. Throws the same on all ranks unless they agree. Returns the ranks per node.
-    int agree_on(const commtrail_dlb_options& options);
+    int agree_on(const commtrail_dlb_options& options, bool valid_arguments);
     void start(Plan plan);
     Range own_share(Word jobs) const { return share_of(jobs, comm_.rank(), comm_.size()); }
 

@@ -57,11 +57,10 @@ int close_balancer(MPI_Comm, int, void* attribute, void*) {
 
 int commtrail_dlb_create(MPI_Comm comm, const commtrail_dlb_options* options, commtrail_dlb** dlb) {
     return guarded([&] {
-        require(dlb != nullptr, COMMTRAIL_DLB_BAD_ARGUMENT);
-        *dlb = nullptr;
+        if (dlb != nullptr) *dlb = nullptr;
         require_mpi();
         auto made = std::make_unique<commtrail_dlb>();
-        made->balancer.emplace(comm, options != nullptr ? *options : commtrail_dlb_options{});
+        made->balancer.emplace(comm, options != nullptr ? *options : commtrail_dlb_options{}, dlb != nullptr);
         check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, close_balancer, &made->key, nullptr));
         check(MPI_Comm_set_attr(MPI_COMM_SELF, made->key, made.get()));
         *dlb = made.release();
@@ -70,8 +69,8 @@ int commtrail_dlb_create(MPI_Comm comm, const commtrail_dlb_options* options, co
 
 int commtrail_dlb_create_f(const int* comm, const commtrail_dlb_options* options, commtrail_dlb** dlb) {
     return guarded([&] {
-        require(comm != nullptr && dlb != nullptr, COMMTRAIL_DLB_BAD_ARGUMENT);
-        *dlb = nullptr;
+        if (dlb != nullptr) *dlb = nullptr;
+        require(comm != nullptr, COMMTRAIL_DLB_BAD_ARGUMENT);
         require_mpi();
 #if MPI_VERSION >= 5  // Its standard binary interface has no conversions from Fortran.
         return commtrail_dlb_create(MPI_Comm_fromint(*comm), options, dlb);

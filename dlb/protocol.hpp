@@ -23,17 +23,16 @@ public:
           seed_(hash_of(std::array{seed, static_cast<Word>(place_.rank)})),
           takes_turns_(takes_turns) {}
 
-    /// Every rank must have called `pause`, and its operations must be complete, before any calls this.
+    /// Every rank must have called `leave`, and its operations must be complete, before any calls this.
     void start(Numbering numbering, Range own, Word all_jobs) {
         numbering_ = std::move(numbering);
         random_.seed(seed_);
         recorder_.start(transport_.now(), own.size());
         holdings_.change_own([&](Holding& holding) { holding = {own, 0}; });
         termination_.start(all_jobs);
-        token_retired_ = all_jobs == 0;
         // The token's first lap only shows that every rank has put up its range.
         first_lap_ = place_.rank != 0;
-        if (takes_turns_ && !token_retired_ && place_.rank == 0) transport_.pass_token({.jobs_left = all_jobs});
+        resume(all_jobs);
     }
 
     /// The next slice of jobs, which is empty once none is left anywhere.
@@ -47,19 +46,24 @@ public:
         return wait_for_slice(at_most);
     }
 
-    /// Leaves nothing uncounted behind, for a rank that may have stopped asking before it was told of the end.
-    void pause() {
+    /// This rank asks for no more jobs, even if it has not seen the end of the round. It reports the jobs that it was
+    /// given. In the deterministic mode it passes the token on until the round ends, or until all ranks have left.
+    void leave() {
         recorder_.enter(nullptr);
-        if (takes_turns_ || termination_.over()) return;
-        collect_own_tally();
-        termination_.report(std::exchange(tally_, 0));
+        leaving_ = true;
+        if (takes_turns_) {
+            take_turns(0);
+        } else if (!termination_.over()) {
+            collect_own_tally();
+            termination_.report(std::exchange(tally_, 0));
+        }
     }
 
-    /// For good. It passes the token on until the round ends, or until all ranks have left.
-    void leave() {
-        pause();
-        leaving_ = true;
-        if (takes_turns_) take_turns(0);
+    /// Lets the round go on after all ranks have left it. All ranks call it, with the same number.
+    void resume(Word jobs_left) {
+        leaving_ = false;
+        token_retired_ = jobs_left == 0;
+        if (owes_turns() && place_.rank == 0) transport_.pass_token({.jobs_left = jobs_left});
     }
 
     /// Whether other ranks would wait for ever if this one stopped asking.

@@ -4,6 +4,7 @@
 #include "dlb/demos/demos.hpp"
 #include "output/base/launcher.hpp"
 #include "output/base/spelling.hpp"
+#include "output/base/terminal.hpp"
 #include "tools/cli/command.hpp"
 
 namespace commtrail::demo {
@@ -34,9 +35,9 @@ public:
             throw Refusal(fmt::format("the demos are mandelbrot and synthetic, not {}{}", name_,
                                       did_you_mean(name_, std::vector<std::string>{"mandelbrot", "synthetic"})));
         } catch (const Refusal& refusal) {
-            if (world_rank() == 0) fmt::print(stderr, "commtrail: {}\n", refusal.what());
+            if (world_rank() == 0) print_message(stderr, "commtrail: {}\n", refusal.what());
         } catch (const std::exception& error) {
-            fmt::print(stderr, "commtrail: rank {}: {}\n", world_rank(), error.what());
+            print_message(stderr, "commtrail: rank {}: {}\n", world_rank(), error.what());
             let_launcher_pass_output_on();
             MPI_Abort(MPI_COMM_WORLD, cli::exit_bad_input);
         }

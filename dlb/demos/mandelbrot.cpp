@@ -7,6 +7,7 @@
 
 #include "dlb/demos/demos.hpp"
 #include "dlb/demos/picture.hpp"
+#include "output/base/terminal.hpp"
 #include "tools/cli/command.hpp"
 
 namespace commtrail::demo {
@@ -79,7 +80,7 @@ int mandelbrot(const Settings& settings) {
         for (size_t at = 0; at < pixels.size(); ++at)
             pixels[at] = colour_of(comparison.rank_of_job[at / width], shades[at]);
         picture->write(pixels, width);
-        fmt::print("Wrote {}: each row has the colour of the rank that drew it.\n", picture->path());
+        print_message(stdout, "Wrote {}: each row has the colour of the rank that drew it.\n", picture->path());
     });
     return cli::exit_success;
 }

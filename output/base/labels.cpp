@@ -4,8 +4,26 @@
 
 #include <array>
 #include <cmath>
+#include <locale>
 
 namespace commtrail {
+namespace {
+
+/// The bytes of the first character of `text`, or 0 if that is a control character or not valid UTF-8.
+size_t printable_length(std::string_view text) {
+    if (text[0] >= ' ' && text[0] <= '~') return 1;
+    const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+    const auto* begin = reinterpret_cast<const char8_t*>(text.data());
+    const char8_t* end = begin;
+    std::mbstate_t state{};
+    char32_t code = 0;
+    char32_t* after = nullptr;
+    utf8.in(state, begin, begin + text.size(), end, &code, &code + 1, after);
+    const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code < 0xa0 || is_surrogate ? 0 : static_cast<size_t>(end - begin);
+}
+
+}  // namespace
 
 std::string bytes_label(Bytes bytes) {
     constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
@@ -51,13 +69,14 @@ std::string ranks_label(std::span<const WorldRank> ranks) {
 
 std::string printable(std::string_view text) {
     std::string result;
-    for (const char character : text) {
-        const auto byte = static_cast<unsigned char>(character);
-        if (byte < 0x20 || byte == 0x7f) {
-            result += fmt::format("\\x{:02x}", byte);
+    while (!text.empty()) {
+        const size_t length = printable_length(text);
+        if (length != 0) {
+            result += text.substr(0, length);
         } else {
-            result += character;
+            result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
         }
+        text.remove_prefix(std::max<size_t>(length, 1));
     }
     return result;
 }

@@ -3,6 +3,9 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <cstring>
+#include <span>
+#include <vector>
 
 #include "output/base/error.hpp"
 #include "output/base/file.hpp"
@@ -25,48 +28,111 @@ std::optional<int64_t> number_of(std::string_view word) {
     return word.starts_with("0x") ? whole_number<int64_t>(word.substr(2), 16) : whole_number<int64_t>(word);
 }
 
-std::optional<std::pair<int64_t, std::string_view>> parse_row(std::string_view row) {
-    const size_t first_gap = row.find_first_of(separators);
-    if (first_gap == std::string_view::npos) return std::nullopt;
-    if (const auto tag = number_of(row.substr(0, first_gap))) {
-        std::string_view name = trimmed(row.substr(first_gap));
-        // Two numbers may be one, written as 1,200.
-        if (number_of(name.substr(0, name.find_first_of(separators)))) return std::pair(int64_t{-1}, name);
+std::string_view first_word(std::string_view text) { return text.substr(0, text.find_first_of(separators)); }
+std::string_view last_word(std::string_view text) { return text.substr(text.find_last_of(separators) + 1); }
+
+/// A line that is neither blank nor a comment.
+struct Row {
+    size_t line = 0;
+    std::string_view text;
+    std::optional<int64_t> tag{};
+    std::string_view name{};
+    bool starts_with_tag = false;
+};
+
+Row parse_row(size_t line, std::string_view text) {
+    const size_t gap = first_word(text).size();
+    if (const auto tag = number_of(text.substr(0, gap))) {
+        const std::string_view rest = trimmed(text.substr(gap));
+        if (rest.empty()) return {line, text, tag, rest, true};
         // A table may have further columns.
-        const char after = name.data()[-1] == '"' ? '"' : row[first_gap];
-        return std::pair(*tag, after == ' ' ? name : trimmed(name.substr(0, name.find(after))));
+        const char after = rest.data()[-1] == '"' ? '"' : text[gap];
+        return {line, text, tag, after == ' ' ? rest : trimmed(rest.substr(0, rest.find(after))), true};
     }
-    const size_t last_gap = row.find_last_of(separators);
-    if (const auto tag = number_of(row.substr(last_gap + 1))) return std::pair(*tag, trimmed(row.substr(0, last_gap)));
-    return std::nullopt;
+    const std::string_view last = last_word(text);
+    return {line, text, number_of(last), trimmed(text.substr(0, text.size() - last.size()))};
+}
+
+std::vector<Row> rows_of(std::string_view text) {
+    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+    std::vector<Row> rows;
+    for (size_t line = 1; !text.empty(); ++line) {
+        const size_t end = std::min(text.find_first_of("\r\n"), text.size());
+        const std::string_view row = trimmed(text.substr(0, end));
+        text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+        if (!row.empty() && !row.starts_with('#')) rows.push_back(parse_row(line, row));
+    }
+    return rows;
+}
+
+/// Such as `O`, `l2`, `7a` or `7Halo`, but not a date or `3D`.
+bool looks_like_a_tag(std::string_view word) {
+    if (word.find_first_not_of("0123456789OoIl") == std::string_view::npos) return true;
+    return word[0] >= '0' && word[0] <= '9' && !word.ends_with('D') &&
+           word.find_first_of("-/") == std::string_view::npos;
+}
+
+bool is_header(const Row& row) {
+    const std::string text(row.text);
+    return !row.tag && strcasestr(text.c_str(), "tag") != nullptr && strcasestr(text.c_str(), "name") != nullptr;
+}
+
+bool has_columns(std::string_view text) { return text.find_first_of(",;=|\t") != std::string_view::npos; }
+
+/// Whether `row`, which has a number, is a title such as `Tags of run 7`. Only the row below it can tell.
+bool is_title(const Row& row, const Row& below) {
+    if (row.starts_with_tag) return false;
+    return is_header(below) || (below.starts_with_tag && !has_columns(row.text.substr(row.name.size())));
+}
+
+/// Empty if `row` is a tag and a name.
+std::string fault_of(const Row& row) {
+    if (!row.tag) return "has no tag: neither its first nor its last word is a whole number";
+    if (row.name.empty()) return "has a tag but no name";
+    if (*row.tag < 0 || *row.tag > INT32_MAX) return fmt::format("has a tag that is not from 0 to {}", INT32_MAX);
+    if (row.starts_with_tag && number_of(first_word(row.name)))
+        return "starts with two numbers; write the tag without separators, and start the name with a letter";
+    return {};
 }
 
 }  // namespace
 
 std::map<Tag, std::string> parse_tag_names(std::string_view text, const std::string& file_name) {
     if (text.find('\0') != std::string_view::npos) throw Error("{} is not plain text; save it as UTF-8", file_name);
-    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-    std::map<Tag, std::string> names;
-    bool tag_comes_first = false;
-    for (size_t line = 1; !text.empty(); ++line) {
-        const size_t end = std::min(text.find_first_of("\r\n"), text.size());
-        const std::string_view row = trimmed(text.substr(0, end));
-        text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
-        if (row.empty() || row.starts_with('#')) continue;
-        const auto parsed = parse_row(row);
-        if (!parsed && names.empty()) continue;
-        if (!parsed || parsed->first < 0 || parsed->first > INT32_MAX) {
-            throw Error("{}:{}: '{}' is not a tag and a name, such as '7 Solution'", file_name, line, printable(row));
-        }
-        // What came before the first row that starts with its tag was a title, though it ended in a number.
-        if (parsed->second.data() != row.data() && !std::exchange(tag_comes_first, true) && names.size() == 1)
-            names.clear();
-        const auto [known, is_new] = names.try_emplace(static_cast<Tag>(parsed->first), parsed->second);
-        if (!is_new && known->second != parsed->second) {
-            throw Error("{}:{}: tag {} is already named '{}'", file_name, line, parsed->first,
-                        printable(known->second));
+    const auto refusal = [&](const Row& row, const std::string& cause) {
+        return Error("{}:{}: '{}' {}", file_name, row.line, printable(row.text.substr(0, 80)), cause);
+    };
+    const std::vector<Row> rows = rows_of(text);
+    size_t first = 0;
+    while (first < rows.size() &&
+           (!rows[first].tag || (first + 1 < rows.size() && is_title(rows[first], rows[first + 1])))) {
+        ++first;
+    }
+    // No title stands below the header of a table.
+    for (size_t after = first; after > 0; --after) {
+        if (!is_header(rows[after - 1]) || !has_columns(rows[after - 1].text)) continue;
+        first = after;
+        break;
+    }
+    // The row above the first tag is a title or header, unless it has something like a tag in the tags' column.
+    if (first > 0 && !is_header(rows[first - 1])) {
+        const Row& above = rows[first - 1];
+        const bool tags_lead = first == rows.size() || rows[first].starts_with_tag;
+        const std::string_view word = tags_lead ? first_word(above.text) : last_word(above.text);
+        if (looks_like_a_tag(word)) {
+            throw refusal(
+                above, fmt::format("has the tag '{}', which is not a whole number; if it is a title, start it with #",
+                                   printable(word.substr(0, 80))));
         }
     }
+    std::map<Tag, std::string> names;
+    for (const Row& row : std::span(rows).subspan(first)) {
+        if (const std::string fault = fault_of(row); !fault.empty()) throw refusal(row, fault);
+        const auto [known, is_new] = names.try_emplace(static_cast<Tag>(*row.tag), row.name);
+        if (!is_new && known->second != row.name)
+            throw refusal(row, fmt::format("names tag {}, which is already '{}'", *row.tag, printable(known->second)));
+    }
+    if (names.empty() && !rows.empty() && !is_header(rows.back())) throw refusal(rows.back(), fault_of(rows.back()));
     if (names.empty()) throw Error("{} names no tag; it needs lines such as '7 Solution'", file_name);
     return names;
 }

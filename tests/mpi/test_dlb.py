@@ -137,7 +137,8 @@ def test_one_rank_takes_turns_with_itself(tmp_path: Path) -> None:
 
 @pytest.mark.parametrize("ranks, ranks_per_node", [(2, 0), (2, 1), (4, 0), (4, 1)])
 def test_promises(tmp_path: Path, ranks: int, ranks_per_node: int) -> None:
-    cases = ["misuse", "polling-victim", "several-balancers", "a-rank-stops-asking", "leaving-while-taking-turns"]
+    cases = ["misuse", "polling-victim", "several-balancers", "a-rank-stops-asking", "leaving-while-taking-turns",
+             "setup-after-leaving-early"]
     cases += ["busy-victim", "hints-of-the-program"] * (ranks_per_node == 0)
     result = run(*mpiexec(ranks), build("dlb_cases.c", *LINK), ranks_per_node, *cases, cwd=tmp_path)
     assert (result.stdout.split(), result.stderr) == (cases, "")

@@ -29,7 +29,7 @@ std::vector<Report> simulate(const Machine& machine, const std::vector<Round>& r
             report.left_at = cluster.now();
             report.stats = protocol.recorder().stats(cluster.now());
             report.remote_operations = transport.remote_operations() - operations_before;
-            protocol.pause();
+            protocol.leave();
             transport.settle();
             cluster.barrier();
         }

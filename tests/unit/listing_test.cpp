@@ -95,11 +95,8 @@ TEST(Print, PutsTheCallsOfACallbackAfterTheCallThatMadeThem) {
 TEST(Print, KeepsNamesAsText) {
     MemoryTrace trace(1);
     trace.add(0, 0, Mark{trace.name("a\"\n\x1b[2J\xff")});
-    EXPECT_EQ(printed({trace}), Lines{"0.000000 rank 0 mark a\"\\x0a\\x1b[2J\xff"});
-    EXPECT_NE(printed({trace}, {.style = Style::json})
-                  .at(1)
-                  .find(R"("name":"a\"\n\u001b[2J)"
-                        "\uFFFD\""),
+    EXPECT_EQ(printed({trace}), Lines{"0.000000 rank 0 mark a\"\\x0a\\x1b[2J\\xff"});
+    EXPECT_NE(printed({trace}, {.style = Style::json}).at(1).find(R"("name":"a\"\n\u001b[2J\ufffd")"),
               std::string::npos);
 }
 

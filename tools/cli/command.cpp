@@ -7,6 +7,7 @@
 #include <map>
 
 #include "output/base/spelling.hpp"
+#include "output/base/terminal.hpp"
 
 namespace commtrail::cli {
 namespace {
@@ -148,9 +149,9 @@ int run_command_line(int argc, char** argv, bool quiet, const std::function<std:
         return quiet ? exit_success : app.exit(help);
     } catch (const CLI::ParseError& error) {
         const std::string command = argc > 1 && commands().contains(argv[1]) ? fmt::format(" {}", argv[1]) : "";
-        if (!quiet) fmt::print(stderr, "commtrail: {}\nSee 'commtrail{} --help'.\n", error.what(), command);
+        if (!quiet) print_message(stderr, "commtrail: {}\nSee 'commtrail{} --help'.\n", error.what(), command);
     } catch (const std::exception& error) {
-        fmt::print(stderr, "commtrail: {}\n", error.what());
+        print_message(stderr, "commtrail: {}\n", error.what());
     }
     return exit_bad_input;
 }

@@ -10,6 +10,7 @@
 #include "output/base/error.hpp"
 #include "output/base/host.hpp"
 #include "output/base/launcher.hpp"
+#include "output/base/terminal.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/installation.hpp"
 
@@ -47,10 +48,11 @@ std::optional<int> hand_over_to_mpi_program(int argc, char** argv) {
     const std::filesystem::path program = backend_folder() / mpi / command;
     execv(program.c_str(), argv);
     const std::string cause = std::strerror(errno);
-    fmt::print(stderr,
-               "commtrail: cannot run {}: {}. This installation has builds for: {}. Set COMMTRAIL_MPI to the one that "
-               "fits the launcher, or add one with './configure MPICC=...'.\n",
-               program.string(), cause, fmt::join(installed_mpis(), " "));
+    print_message(
+        stderr,
+        "commtrail: cannot run {}: {}. This installation has builds for: {}. Set COMMTRAIL_MPI to the one that "
+        "fits the launcher, or add one with './configure MPICC=...'.\n",
+        program.string(), cause, fmt::join(installed_mpis(), " "));
     return exit_bad_input;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "output/base/error.hpp"
+#include "output/base/terminal.hpp"
 #include "output/convert/gathering.hpp"
 #include "tools/cli/options.hpp"
 #include "tools/status/status.hpp"
@@ -37,7 +38,7 @@ private:
         const auto reserve = reserve_.bytes();
         if (collectors_.value_or(1) < 1) throw Error("--collectors must be at least 1, not {}", *collectors_);
         const auto convert = [&](const TraceFolder& journals) {
-            fmt::print("{}", recover_with_status(journals, to, reserve, read_status(journals)));
+            print_message(stdout, "{}", recover_with_status(journals, to, reserve, read_status(journals)));
         };
         if (recovery_team != nullptr) {
             const auto collectors = static_cast<size_t>(collectors_.value_or(0));

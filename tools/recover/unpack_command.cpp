@@ -3,6 +3,7 @@
 
 #include "output/base/error.hpp"
 #include "output/base/labels.hpp"
+#include "output/base/terminal.hpp"
 #include "output/convert/unpacking.hpp"
 #include "tools/cli/options.hpp"
 #include "tools/text/span.hpp"
@@ -33,7 +34,7 @@ public:
         std::set<WorldRank> ranks;
         for (const LocationId location : span.locations(trace))
             ranks.insert(trace.definitions().locations[location].rank);
-        fmt::print("{}", pack::unpack(trace, ranks, TraceFolder(output_), reserve));
+        print_message(stdout, "{}", pack::unpack(trace, ranks, TraceFolder(output_), reserve));
         const std::vector<std::string> flaws = trace.flaws();
         for (const std::string& flaw : flaws) fmt::print(stderr, "commtrail: {}\n", printable(flaw));
         return flaws.empty() ? exit_success : exit_finding;

@@ -6,6 +6,7 @@
 #include "output/base/error.hpp"
 #include "output/base/launcher.hpp"
 #include "output/base/spelling.hpp"
+#include "output/base/terminal.hpp"
 #include "output/folder/folder.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/replay/plan/deadlocks.hpp"
@@ -63,7 +64,7 @@ private:
                     throw Refusal{"this replay needs MPI_THREAD_MULTIPLE, which this MPI lacks"};
                 status = replay(job, clock);
             } catch (const Refusal& refusal) {
-                if (job.leads()) fmt::print(stderr, "commtrail: {}\n", refusal.message);
+                if (job.leads()) print_message(stderr, "commtrail: {}\n", refusal.message);
             }
         });
         // A launcher may end the other ranks as soon as one exits with a failure.

@@ -9,6 +9,7 @@
 
 #include "output/base/error.hpp"
 #include "output/base/host.hpp"
+#include "output/base/terminal.hpp"
 
 namespace commtrail::cli {
 namespace {
@@ -27,8 +28,8 @@ void become(std::vector<std::string> command) {
     execvp(words[0], words.data());
     const int error = errno;
     const bool is_here = error == ENOENT && find_program(command[0]).empty() && !find_program(command[0], ".").empty();
-    fmt::print(stderr, "commtrail: cannot run {}: {}{}\n", command[0], std::strerror(error),
-               is_here ? fmt::format("; did you mean ./{}?", command[0]) : "");
+    print_message(stderr, "commtrail: cannot run {}: {}{}\n", command[0], std::strerror(error),
+                  is_here ? fmt::format("; did you mean ./{}?", command[0]) : "");
     std::_Exit(error == ENOENT ? exit_not_found : exit_cannot_run);
 }
 

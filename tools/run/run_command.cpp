@@ -7,6 +7,7 @@
 #include "output/base/file.hpp"
 #include "output/base/host.hpp"
 #include "output/base/launcher.hpp"
+#include "output/base/terminal.hpp"
 #include "output/folder/settings.hpp"
 #include "output/model/tag_names.hpp"
 #include "tools/cli/command.hpp"
@@ -60,7 +61,7 @@ public:
         const ChildStatus status = run_to_end(forwarding_environment(command_));
         attempt([&] {
             if (!folders.settle(settings_) && !status.never_ran())
-                fmt::print(stderr, "commtrail: nothing was traced: {}\n", why_untraced(status));
+                print_message(stderr, "commtrail: nothing was traced: {}\n", why_untraced(status));
         });
         return status.pass_on();
     }
@@ -81,7 +82,7 @@ private:
         if (!complaints.empty()) throw Error("{}", complaints.front());
         if (!settings_.tag_names.empty()) read_tag_names(settings_.tag_names);
         if (launcher_rank().value_or(LauncherRank{}).rank != 0) return;
-        for (const std::string& doubt : doubtful_variables()) fmt::print(stderr, "commtrail: ignored: {}\n", doubt);
+        for (const std::string& doubt : doubtful_variables()) print_message(stderr, "commtrail: ignored: {}\n", doubt);
     }
 
     TraceFolder choose_folder(bool is_a_rank) const {

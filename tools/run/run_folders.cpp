@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "output/base/terminal.hpp"
 #include "output/convert/recovery.hpp"
 #include "tools/status/status.hpp"
 
@@ -11,7 +12,7 @@ namespace commtrail::cli {
 namespace {
 
 /// Unlike fmt::print, it does not throw: a trace is recovered even if nobody can be told.
-void tell(const std::string& text) { std::fputs(text.c_str(), stderr); }
+void tell(const std::string& text) { print_message(stderr, "{}", text); }
 
 }  // namespace
 

@@ -70,7 +70,7 @@ std::string status_json(const Status& status) {
     Json json{{"schema", schema_version}, {"ranks", Json::array()}};
     for (const ThreadStatus& thread : status.threads) write_fields(thread, json["ranks"].emplace_back());
     write_fields(status, json);
-    return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+    return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
 }
 
 Status status_from_json(std::string_view text, const std::string& file_name) {

@@ -30,6 +30,11 @@ static int64_t sum(int64_t value, MPI_Comm comm) {
 static void misuse_of_create(void) {
     commtrail_dlb* dlb = NULL;
     EXPECT(commtrail_dlb_create(MPI_COMM_WORLD, NULL, NULL), COMMTRAIL_DLB_BAD_ARGUMENT);
+    EXPECT(commtrail_dlb_create(MPI_COMM_WORLD, NULL, rank == 1 ? NULL : &dlb), COMMTRAIL_DLB_BAD_ARGUMENT);
+#if MPI_VERSION < 5
+    const int fortran_world = MPI_Comm_c2f(MPI_COMM_WORLD);
+    EXPECT(commtrail_dlb_create_f(&fortran_world, NULL, rank == 0 ? NULL : &dlb), COMMTRAIL_DLB_BAD_ARGUMENT);
+#endif
     EXPECT(commtrail_dlb_create(MPI_COMM_NULL, NULL, &dlb), COMMTRAIL_DLB_BAD_COMMUNICATOR);
     EXPECT(commtrail_dlb_create(MPI_COMM_WORLD, &(commtrail_dlb_options){.seed = rank}, &dlb), COMMTRAIL_DLB_MISMATCH);
     EXPECT(commtrail_dlb_create(MPI_COMM_WORLD, &(commtrail_dlb_options){.ranks_per_node = -rank}, &dlb),
@@ -153,10 +158,25 @@ static void leaving_while_taking_turns(void) {
         OK(commtrail_dlb_setup(dlb, all_leave ? INT64_MAX : 20));
         const bool leaves = all_leave || rank == 1;
         const int64_t jobs = leaves ? commtrail_dlb_give_more(dlb, 1, &begin, &end) : drain(dlb);
-        if (leaves) EXPECT(commtrail_dlb_setup(dlb, 1), COMMTRAIL_DLB_UNFINISHED);
         OK(commtrail_dlb_free(&dlb));
         EXPECT(sum(jobs, MPI_COMM_WORLD), all_leave ? ranks : 20);
     }
+}
+
+/* Every rank is refused, whoever has left early. No job is lost, and the next set-up works. */
+static void setup_after_leaving_early(void) {
+    commtrail_dlb* dlb = NULL;
+    OK(commtrail_dlb_create(MPI_COMM_WORLD, &(commtrail_dlb_options){.deterministic = 1}, &dlb));
+    for (int leaver = 0; leaver <= ranks; ++leaver) {
+        OK(commtrail_dlb_setup(dlb, 40));
+        const bool leaves = rank == leaver || leaver == ranks;
+        const int64_t jobs = leaves ? commtrail_dlb_give_more(dlb, 1, &begin, &end) : drain(dlb);
+        EXPECT(commtrail_dlb_setup(dlb, 1), COMMTRAIL_DLB_UNFINISHED);
+        EXPECT(sum(jobs + drain(dlb), MPI_COMM_WORLD), 40);
+    }
+    OK(commtrail_dlb_setup(dlb, 40));
+    EXPECT(commtrail_dlb_setup(dlb, 1), COMMTRAIL_DLB_UNFINISHED);
+    OK(commtrail_dlb_free(&dlb));
 }
 
 static bool awaits_probe, promises_no_wildcard;
@@ -211,6 +231,7 @@ int main(int argc, char** argv) {
                  {"several-balancers", several_balancers},
                  {"a-rank-stops-asking", a_rank_stops_asking},
                  {"hints-of-the-program", hints_of_the_program},
+                 {"setup-after-leaving-early", setup_after_leaving_early},
                  {"leaving-while-taking-turns", leaving_while_taking_turns}};
     commtrail_dlb* forgotten = NULL;
     EXPECT(commtrail_dlb_create(MPI_COMM_WORLD, NULL, &forgotten), COMMTRAIL_DLB_NO_MPI);

@@ -5,6 +5,7 @@
 
 #include "output/base/error.hpp"
 #include "output/base/launcher.hpp"
+#include "output/base/terminal.hpp"
 #include "tools/cli/command.hpp"
 
 namespace commtrail::replay {
@@ -17,7 +18,7 @@ void throw_mpi_error(int code) {
 }
 
 void abort_job(WorldRank rank, std::string_view message) {
-    fmt::print(stderr, "commtrail: rank {}: {}\n", raw(rank), message);
+    print_message(stderr, "commtrail: rank {}: {}\n", raw(rank), message);
     let_launcher_pass_output_on();
     MPI_Abort(MPI_COMM_WORLD, cli::exit_bad_input);
     std::_Exit(cli::exit_bad_input);

@@ -42,7 +42,7 @@ std::string as_json(const Summary& summary) {
         }
         all["latencies"].push_back(row);
     }
-    return all.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+    return all.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace commtrail::replay
