@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "output/matching/participants.hpp"
-#include "output/mpi/required_participants.hpp"
+#include "output/mpi/collective_rules.hpp"
 
 namespace commtrail {
 

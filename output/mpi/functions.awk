@@ -2,12 +2,17 @@
 #
 # COMMTRAIL_FUNCTIONS(X) has X(name, role, is_query) for every row, and is the same for all MPIs.
 # COMMTRAIL_ROWS_section(X) has X(name, wrapper) for the rows that mpi.h declares.
+#
+# Without a second input, it prints {name, role, kind} for every row instead.
+
+function column(number, fallback) { return NF < number || $number == "-" ? fallback : $number }
 
 function add(name) {
     names[++count] = name
     sections[count] = section
-    roles[count] = NF > 1 ? $2 : "function"
-    wrappers[count] = NF > 2 ? $3 : "enter_and_leave"
+    roles[count] = column(2, "function")
+    wrappers[count] = column(3, "enter_and_leave")
+    kinds[count] = column(4, "other")
 }
 
 NR == FNR && /^\[/ { section = substr($1, 2, length($1) - 2) }
@@ -25,6 +30,10 @@ NR != FNR {
 }
 
 END {
+    if (ARGC == 2) {
+        for (i = 1; i <= count; i++) printf "{\"%s\", Role::%s, FunctionKind::%s},\n", names[i], roles[i], kinds[i]
+        exit
+    }
     printf "#pragma once\n\n#define COMMTRAIL_FUNCTIONS(X)"
     for (i = 1; i <= count; i++) printf " \\\n    X(%s, %s, %d)", names[i], roles[i], sections[i] == "queries"
     for (i = 1; i <= count; i++) {

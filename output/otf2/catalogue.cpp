@@ -237,6 +237,7 @@ Catalogue::Catalogue(const std::filesystem::path& anchor) : folder(std::filesyst
     add_names(stored, *this);
     add_locations(stored, *this);
     add_regions(stored, *this);
+    kinds = FunctionKinds(definitions);
     add_sites(stored, *this);
     add_communicators(stored, *this);
     add_properties(stored, *this);

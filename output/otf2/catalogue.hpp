@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "output/mpi/function_kind.hpp"
 #include "output/otf2/conventions.hpp"
 #include "output/otf2/ref_map.hpp"
 
@@ -27,6 +28,7 @@ struct Catalogue {
     std::filesystem::path file_of(LocationId location, std::string_view extension) const;
 
     Definitions definitions;
+    FunctionKinds kinds;
     std::vector<std::string> flaws;
     bool is_ours = false;
     bool keeps_conventions = false;

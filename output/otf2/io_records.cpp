@@ -18,7 +18,7 @@ void LocationReader::take_io(RecordType type, Fields& fields) {
             open.append = (fields.number() & OTF2_IO_STATUS_FLAG_APPEND) != 0;
             return add_on_file(open);
         }
-        case RecordType::io_delete_file: deleted_ = current_call() != "MPI_File_delete"; return;
+        case RecordType::io_delete_file: deleted_ = current_call() != FunctionKind::file_delete; return;
         case RecordType::io_destroy_handle: return add_on_file(FileClose{file(fields), std::exchange(deleted_, false)});
         case RecordType::io_seek: {
             FileSeek seek{.file = file(fields), .requested = static_cast<int64_t>(fields.number())};

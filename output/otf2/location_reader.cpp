@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "output/mpi/required_participants.hpp"
-
 namespace commtrail::otf2 {
 namespace {
 
@@ -115,7 +113,8 @@ void LocationReader::take_collective_end(Fields& fields, bool blocks) {
     if (!blocks) end.request = request_of(fields.number());
     // OTF2 has no operations of their own for neighbours, so in other tools' traces only the function tells.
     if (!catalogue_.is_ours)
-        end.neighbourhood = blocks ? is_among_neighbours(current_call()) : among_neighbours_.erase(end.request) > 0;
+        end.neighbourhood =
+            blocks ? current_call() == FunctionKind::neighbourhood : among_neighbours_.erase(end.request) > 0;
     add_on_comm(end);
 }
 
@@ -154,7 +153,7 @@ void LocationReader::take_call_or_message(RecordType type, Fields& fields) {
             return out_.add(RequestCancelled{request_of(fields.number())});
         case RecordType::icollective_request: {
             const RequestId request = request_of(fields.number());
-            if (!catalogue_.is_ours && is_among_neighbours(current_call())) among_neighbours_.insert(request);
+            if (!catalogue_.is_ours && current_call() == FunctionKind::neighbourhood) among_neighbours_.insert(request);
             return out_.add(CollectiveBegin{request});
         }
         case RecordType::icollective_complete: return take_collective_end(fields, false);
@@ -222,9 +221,7 @@ void LocationReader::take_parameter(RecordType type, Fields& fields) {
     }
 }
 
-std::string_view LocationReader::current_call() const {
-    const RegionId call = out_.innermost();
-    return call == RegionId::none ? std::string_view() : catalogue_.definitions.regions[call].name;
-}
+FunctionKind LocationReader::current_call() const { const RegionId call = out_.innermost();
+    return call == RegionId::none ? FunctionKind::user : catalogue_.kinds[call]; }
 
 }  // namespace commtrail::otf2

@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "output/mpi/function_kind.hpp"
 #include "output/otf2/catalogue.hpp"
 #include "output/otf2/local_definitions.hpp"
 #include "output/otf2/records.hpp"
@@ -34,7 +35,7 @@ private:
     void take_metric(Fields& fields);
     void take_parameter(RecordType type, Fields& fields);
     /// The innermost open region's name, or empty.
-    std::string_view current_call() const;
+    FunctionKind current_call() const;
 
     /// With its window and target from `fields`. The window is none if either is not defined.
     template <typename Body>

@@ -19,7 +19,7 @@ Body LocationReader::aimed(Fields& fields) const {
 RmaKind LocationReader::atomic_kind(OTF2_RmaAtomicType type) const {
     if (type == OTF2_RMA_ATOMIC_TYPE_ACCUMULATE || type == OTF2_RMA_ATOMIC_TYPE_INCREMENT) return RmaKind::accumulate;
     if (type == OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP) return RmaKind::compare_and_swap;
-    return current_call() == "MPI_Fetch_and_op" ? RmaKind::fetch_and_op : RmaKind::get_accumulate;
+    return current_call() == FunctionKind::fetch_and_op ? RmaKind::fetch_and_op : RmaKind::get_accumulate;
 }
 
 void LocationReader::take_transfer(RecordType type, Fields& fields) {

@@ -18,10 +18,11 @@ struct Call : Pooled<Call> {
     LocationId location = LocationId::none;
     RowId row = RowId::none;
     PlaceId place = PlaceId::none;
-    Kind kind = Kind::user;
+    FunctionKind kind = FunctionKind::user;
     bool closed = false;
-    bool ends_run = false;   ///< Of its location: MPI_Finalize, or the last event.
-    int32_t unanswered = 0;  ///< Its messages and collectives whose other side is not known yet.
+    bool starts_run = false;  ///< Of its location: MPI_Init.
+    bool ends_run = false;    ///< Of its location: MPI_Finalize, or the last event.
+    int32_t unanswered = 0;   ///< Its messages and collectives whose other side is not known yet.
     Ticks enter{};
     Ticks leave{};            ///< The latest of times while it is open.
     Ticks waiting_since{};    ///< Earlier than `enter` if a tight loop of polls leads to this call.
@@ -74,7 +75,7 @@ struct Call : Pooled<Call> {
         inputs.clear();
         path = {};
         location = LocationId::none;
-        closed = ends_run = false;
+        closed = starts_run = ends_run = false;
         unanswered = 0;
         spun = ideal_inputs = {};
         object = nullptr;

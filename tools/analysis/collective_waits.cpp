@@ -3,7 +3,7 @@
 namespace commtrail::analysis {
 
 void CollectiveWaits::add(const CallRef& call, Ticks time, const event::CollectiveBegin& begin) {
-    matcher_.add(call->location, time, begin, call, call->kind == Kind::persistent_start);
+    matcher_.add(call->location, time, begin, call, call->kind == FunctionKind::persistent_start);
 }
 
 void CollectiveWaits::add(const CallRef& call, Ticks time, const event::CollectiveEnd& end) {
@@ -12,7 +12,8 @@ void CollectiveWaits::add(const CallRef& call, Ticks time, const event::Collecti
 }
 
 void CollectiveWaits::add(const CallRef& call, Ticks /*time*/, const event::BlockSizes& share) {
-    if (call->kind == Kind::neighbourhood && share.direction == Direction::receive) sources_[&*call].push_back(share);
+    if (call->kind == FunctionKind::neighbourhood && share.direction == Direction::receive)
+        sources_[&*call].push_back(share);
 }
 
 void CollectiveWaits::add(const CallRef& call, Ticks time, const event::RmaCollectiveBegin& begin) {
@@ -27,7 +28,7 @@ void CollectiveWaits::add(const CallRef& call, Ticks time, const event::RmaColle
 const CollectiveWaits::Member* CollectiveWaits::root_of(const Collective<CallRef>& collective) const {
     const Member& any = collective.members.front();
     if (any.what.root == Rank::none) return nullptr;
-    const WorldRank root = definitions_.world_rank(collective.comm, any.rank, any.what.root);
+    const std::optional<WorldRank> root = named_root(definitions_, collective.comm, any.rank, any.what.root);
     for (const Member& member : collective.members) {
         if (member.rank == root || member.what.root == Rank::root_self) return &member;
     }
@@ -50,7 +51,7 @@ const CallRef& CollectiveWaits::last_arrival_for(const Member& member, const Col
 
 /// False if the trace does not name them.
 bool CollectiveWaits::wait_for_neighbours(const Member& member, const Collective<CallRef>& collective) {
-    if (member.began.note->kind != Kind::neighbourhood) return false;
+    if (member.began.note->kind != FunctionKind::neighbourhood) return false;
     const auto sources = sources_.extract(&*member.began.note);
     if (!sources) return false;
     if (by_rank_.empty()) {

@@ -13,7 +13,7 @@ void MessageWaits::add(const CallRef& call, Ticks time, const event::SendComplet
 }
 
 void MessageWaits::add(const CallRef& call, Ticks time, const event::ReceivePost& post) {
-    if (call->kind == Kind::matched_probe) ++call->unanswered;
+    if (call->kind == FunctionKind::matched_probe) ++call->unanswered;
     matcher_.add(call->location, time, post, call);
 }
 
@@ -23,7 +23,7 @@ void MessageWaits::add(const CallRef& call, Ticks time, const event::Receive& re
 }
 
 void MessageWaits::add(const CallRef& call, Ticks time, const event::Probe& probe) {
-    if (call->kind == Kind::matched_probe) return;  // Its ReceivePost takes the message.
+    if (call->kind == FunctionKind::matched_probe) return;  // Its ReceivePost takes the message.
     ++call->unanswered;
     matcher_.add(call->location, time, probe, call);
 }
@@ -39,7 +39,7 @@ bool MessageWaits::in_scope(const Message<CallRef>& message, Ticks time) const {
 
 void MessageWaits::answer_matched_probe(const Message<CallRef>& message) {
     const CallRef& probe = message.posted.note;
-    if (!probe || probe->kind != Kind::matched_probe || probe->unanswered == 0) return;
+    if (!probe || probe->kind != FunctionKind::matched_probe || probe->unanswered == 0) return;
     if (message.sent.happened()) probe->need(message.sent.note, WaitKind::late_sender);
     counter_.answer(*probe);
 }
@@ -65,7 +65,7 @@ void MessageWaits::settled(const Message<CallRef>& message) {
     if (message.received.happened()) {
         const CallRef& post = message.posted.note;
         const bool synchronous =
-            message.mode == SendMode::synchronous || message.sent.note->kind == Kind::synchronous_send;
+            message.mode == SendMode::synchronous || message.sent.note->kind == FunctionKind::synchronous_send;
         const auto during_send = [&](Ticks time) { return time > send.waiting_since && time < send.leave; };
         if (synchronous || during_send(post->enter)) send.await(post, WaitKind::late_receiver);
 

@@ -1,44 +1,6 @@
 #include "tools/analysis/profile.hpp"
 
-#include "output/mpi/required_participants.hpp"
-
 namespace commtrail::analysis {
-namespace {
-
-Kind kind_of(const Region& region) {
-    static const std::map<std::string_view, Kind> special{
-        {"MPI_Init", Kind::init},
-        {"MPI_Init_thread", Kind::init},
-        {"MPI_Finalize", Kind::finalize},
-        {"MPI_Test", Kind::test},
-        {"MPI_Testall", Kind::test},
-        {"MPI_Testany", Kind::test},
-        {"MPI_Testsome", Kind::test},
-        {"MPI_Iprobe", Kind::immediate_probe},
-        {"MPI_Improbe", Kind::matched_probe},
-        {"MPI_Mprobe", Kind::matched_probe},
-        {"MPI_Ssend", Kind::synchronous_send},
-        {"MPI_Ssend_c", Kind::synchronous_send},
-        {"MPI_Issend", Kind::synchronous_send},
-        {"MPI_Issend_c", Kind::synchronous_send},
-        {"MPI_Start", Kind::persistent_start},
-        {"MPI_Startall", Kind::persistent_start},
-        {"MPI_Win_post", Kind::post},
-        {"MPI_Win_start", Kind::start},
-        {"MPI_Win_complete", Kind::complete},
-        {"MPI_Win_wait", Kind::window_wait},
-        {"MPI_Win_test", Kind::window_wait},
-        {"MPI_Win_unlock", Kind::unlock},
-        {"MPI_Win_unlock_all", Kind::unlock},
-    };
-    if (!region.is_mpi()) return Kind::user;
-    if (region.name.starts_with("MPI_File_")) return Kind::io;
-    if (is_among_neighbours(region.name)) return Kind::neighbourhood;
-    const auto found = special.find(region.name);
-    return found == special.end() ? Kind::plain : found->second;
-}
-
-}  // namespace
 
 Usage& Usage::operator+=(const Usage& other) {
     calls += other.calls;
@@ -52,7 +14,7 @@ Usage& Usage::operator+=(const Usage& other) {
 PlaceId Profile::add_place(WordPair key, Place place) {
     if (definitions_->regions.contains(place.region)) {
         const Region& region = definitions_->regions[place.region];
-        place.kind = kind_of(region);
+        place.kind = function_kind(*definitions_, place.region);
         place.region = regions_by_name_.try_emplace(region.name, place.region).first->second;
     }
     if (definitions_->sites.contains(place.site)) {

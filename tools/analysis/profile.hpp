@@ -7,6 +7,7 @@
 #include <string>
 
 #include "output/matching/participants.hpp"
+#include "output/mpi/function_kind.hpp"
 #include "tools/analysis/scope.hpp"
 
 namespace commtrail::analysis {
@@ -14,28 +15,8 @@ namespace commtrail::analysis {
 enum class PlaceId : uint32_t { none = UINT32_MAX };
 enum class RowId : uint32_t { none = UINT32_MAX };
 
-/// What the analysis must know of a region beyond its events.
-enum class Kind : uint8_t {
-    user,
-    plain,
-    init,
-    finalize,
-    test,
-    immediate_probe,
-    matched_probe,
-    synchronous_send,
-    persistent_start,
-    neighbourhood,
-    io,
-    post,
-    start,
-    complete,
-    window_wait,
-    unlock,
-};
-
 /// A run lies between these calls, so their time stands apart in every sum.
-inline bool bounds_run(Kind kind) { return kind == Kind::init || kind == Kind::finalize; }
+inline bool bounds_run(FunctionKind kind) { return starts_mpi(kind) || ends_mpi(kind); }
 
 /// A region, entered from a source line, inside a user region. Equal names and equal lines have one id here, however
 /// many the trace gives them.
@@ -43,7 +24,7 @@ struct Place {
     RegionId region = RegionId::none;  ///< None stands for the end of `enclosing`, or of the thread.
     SiteId site = SiteId::none;
     RegionId enclosing = RegionId::none;
-    Kind kind = Kind::user;
+    FunctionKind kind = FunctionKind::user;
     /// The same place without `enclosing`, unless that is all that tells where the call is.
     PlaceId call_site = PlaceId::none;
 };
@@ -52,7 +33,7 @@ struct Place {
 struct RowRef {
     RowId row = RowId::none;
     PlaceId place = PlaceId::none;
-    Kind kind = Kind::user;
+    FunctionKind kind = FunctionKind::user;
 };
 
 struct Usage {
@@ -71,7 +52,7 @@ struct alignas(64) Row : Usage {
     Ticks computation{};  ///< Between the MPI call before and this one.
     LocationId location = LocationId::none;
     PlaceId place = PlaceId::none;
-    Kind kind = Kind::user;
+    FunctionKind kind = FunctionKind::user;
     RegionId region = RegionId::none;
     Ticks longest_begin{};
     Ticks inclusive{};   ///< Of a user region. Recursion counts once.

@@ -1,11 +1,9 @@
 #include "tools/analysis/rma_waits.hpp"
 
+#include "output/matching/epochs.hpp"
+
 namespace commtrail::analysis {
 namespace {
-
-/// MPI may block in either MPI_Win_start or MPI_Win_complete until the target has posted.
-enum class Signal : int32_t { post_to_start, post_to_complete, complete_to_wait };
-constexpr int32_t signal_kinds = 3;
 
 /// Stands for all targets' exclusive locks, which MPI_Win_lock_all waits for.
 constexpr Rank some_target = Rank::none;
@@ -32,38 +30,21 @@ RmaWaits::RmaWaits(const Definitions& definitions, WaitCounter& counter, Ticks s
 }
 
 void RmaWaits::add(const CallRef& call, Ticks time, const event::RmaGroupSync& sync) {
-    if (!definitions_.windows.contains(sync.window) || !definitions_.groups.contains(sync.group)) return;
-    const CommId comm = definitions_.windows[sync.window].comm;
-    if (!definitions_.comms.contains(comm)) return;
-    const Group* members = definitions_.peers(comm, definitions_.locations[call->location].rank);
-    if (members == nullptr) return;
-    const auto tag = [&](Signal signal) { return static_cast<Tag>(raw(sync.window) * signal_kinds + raw(signal)); };
-    for (const WorldRank process : definitions_.groups[sync.group].members()) {
-        const Rank peer = members->rank_of(process);
-        const auto give = [&](Signal signal) {
-            signals_.add(call->location, time, event::Send{comm, peer, tag(signal)}, call);
-        };
-        const auto take = [&](Signal signal) {
+    for_each_epoch_peer(definitions_, sync, definitions_.locations[call->location].rank, [&](Rank peer) {
+        const CommId comm = definitions_.windows[sync.window].comm;
+        for (const EpochMessage& message : {post_to_start, post_to_complete, complete_to_wait}) {
+            const Tag tag = message.tag(sync.window);
+            if (call->kind == message.sender) signals_.add(call->location, time, event::Send{comm, peer, tag}, call);
+            if (call->kind != message.receiver) continue;
             ++call->unanswered;
-            signals_.add(call->location, time, event::Receive{comm, peer, tag(signal)}, call);
-        };
-        if (call->kind == Kind::post) {
-            give(Signal::post_to_start);
-            give(Signal::post_to_complete);
-        } else if (call->kind == Kind::start) {
-            take(Signal::post_to_start);
-        } else if (call->kind == Kind::complete) {
-            take(Signal::post_to_complete);
-            give(Signal::complete_to_wait);
-        } else if (call->kind == Kind::window_wait) {
-            take(Signal::complete_to_wait);
+            signals_.add(call->location, time, event::Receive{comm, peer, tag}, call);
         }
-    }
+    });
 }
 
 void RmaWaits::matched(const Message<CallRef>& signal) {
     Call& call = *signal.received.note;
-    if (call.kind == Kind::window_wait) {
+    if (call.kind == FunctionKind::win_wait) {
         call.need(signal.sent.note, WaitKind::rma);
     } else {
         await_if_meanwhile(call, signal.sent.note);
@@ -168,7 +149,7 @@ void RmaWaits::await_holders(Call& call, const Lock& lock, bool exclusive) const
     for (const Holder& holder : lock.holders) {
         if (seen++ == next_in_line) break;
         const CallRef& current = threads_[holder.location].current;
-        if (current && current->kind == Kind::unlock && (exclusive || holder.exclusive)) {
+        if (current && current->kind == FunctionKind::win_unlock && (exclusive || holder.exclusive)) {
             await_if_meanwhile(call, current);
         }
     }

@@ -111,7 +111,7 @@ bool Schedule::try_to_finish(Call& call, size_t depth) {
     Lane& lane = lanes_[raw(call.location)];
     const Ticks leave = scope_.clamp(call.leave);
     Ticks ideal = without(call.ideal_enter, call.spun);
-    if (call.kind == Kind::io) ideal += scope_.overlap(call.enter, call.leave);  // The disks stay as they are.
+    if (is_io(call.kind)) ideal += scope_.overlap(call.enter, call.leave);  // The disks stay as they are.
     lane.ideal = std::min(std::max(ideal, call.ideal_inputs), leave);
 
     const Call* origin = &call;
@@ -123,7 +123,7 @@ bool Schedule::try_to_finish(Call& call, size_t depth) {
     lane.segment.call = call.row;
     lane.segment.begin = std::min(scope_.clamp(origin->enter), leave);
     lane.segment.call_end = leave;
-    if (call.kind == Kind::init) {
+    if (call.starts_run) {
         lane.path = {};
         lane.ideal = lane.segment.begin = leave;
     }

@@ -9,7 +9,7 @@ std::vector<RankSummary> summarise_ranks(const Analysis& analysis) {
         if (std::exchange(summary.rank, location.rank) == WorldRank::none) summary.run = analysis.runs[id];
     });
     for (const Row* row : analysis.rows) {
-        if (row->kind != Kind::user && !bounds_run(row->kind)) all[analysis.rank(row->location)].mpi += *row;
+        if (row->kind != FunctionKind::user && !bounds_run(row->kind)) all[analysis.rank(row->location)].mpi += *row;
     }
     for (const WaitCause& cause : analysis.waits.causes) {
         for (const auto& [rank, time] : cause.culprits) all[rank].caused += time;
@@ -69,7 +69,7 @@ Spread::Extremes Spread::extremes(size_t ranks) const {
 }
 
 std::vector<RowGroup> group_rows(const Analysis& analysis, const std::function<uint64_t(const Row&)>& key) {
-    const auto cost = [](const Row& row) { return row.kind == Kind::user ? row.inclusive : row.time; };
+    const auto cost = [](const Row& row) { return row.kind == FunctionKind::user ? row.inclusive : row.time; };
     std::vector<RowGroup> groups;
     WordPairMap<size_t> known;
     for (const Row* row : analysis.rows) {
@@ -93,18 +93,18 @@ std::vector<RowGroup> group_rows(const Analysis& analysis, const std::function<u
 
 std::vector<RowGroup> call_sites(const Analysis& analysis) {
     return group_rows(analysis, [&](const Row& row) {
-        return row.kind == Kind::user ? no_group : raw(analysis.profile.places[row.place].call_site);
+        return row.kind == FunctionKind::user ? no_group : raw(analysis.profile.places[row.place].call_site);
     });
 }
 
 std::vector<RowGroup> user_regions(const Analysis& analysis) {
-    std::vector<RowGroup> regions =
-        group_rows(analysis, [](const Row& row) { return row.kind == Kind::user ? raw(row.region) : no_group; });
+    std::vector<RowGroup> regions = group_rows(
+        analysis, [](const Row& row) { return row.kind == FunctionKind::user ? raw(row.region) : no_group; });
     tsl::robin_map<RegionId, RowGroup*> by_id;
     for (RowGroup& region : regions) by_id[region.region] = &region;
     for (const Row* row : analysis.rows) {
         const auto enclosing = by_id.find(analysis.profile.places[row->place].enclosing);
-        if (row->kind == Kind::user || enclosing == by_id.end()) continue;
+        if (row->kind == FunctionKind::user || enclosing == by_id.end()) continue;
         enclosing->second->sent += row->sent;
         enclosing->second->received += row->received;
     }

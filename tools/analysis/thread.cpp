@@ -20,7 +20,7 @@ void Thread::begin() {
 
 void Thread::end() {
     if (!run_.has_events) return;
-    while (!frames_.empty()) leave({.unfinished = true});
+    while (!calls_.empty()) leave({.unfinished = true});
     if (!running_) return;
     open_border(end_row_ref());
     end_run();
@@ -57,10 +57,10 @@ void Thread::enter(const event::Enter& enter) {
     Profile& profile = context_.analysis.profile;
     const RowRef row_ref = profile.row_ref(location_, enter.region, enter.site, region_);
     __builtin_prefetch(&profile[row_ref.row]);
-    const Kind kind = row_ref.kind;
-    const bool owns_call = !call_ && kind != Kind::user && enter.polls == 0;
-    frames_.push_back({row_ref, region_, now_, {}, mpi_, enter.polls, enter.busy, open_regions_, owns_call});
-    if (kind == Kind::user) {
+    const FunctionKind kind = row_ref.kind;
+    const bool owns_call = !call_ && kind != FunctionKind::user && enter.polls == 0;
+    static_cast<Sums&>(calls_.enter(now_, enter)) = {row_ref, region_, owns_call, mpi_, open_regions_};
+    if (kind == FunctionKind::user) {
         region_ = profile.places[row_ref.place].region;
         open_regions_ |= bit_of(region_);
         if (call_) return;
@@ -68,8 +68,10 @@ void Thread::enter(const event::Enter& enter) {
         close_call();
     } else if (owns_call) {
         open_call(row_ref);
+        const RunBounds::Bound bound = bounds_.add(kind);
+        call_->starts_run = bound == RunBounds::Bound::start;
         return_to_mpi();
-        if (kind == Kind::finalize && running_) end_run();
+        if (bound == RunBounds::Bound::end && running_) end_run();
         // A loop that does little but poll is waiting, if the call that ends it proves to have a late partner.
         constexpr uint64_t tight = 3;
         if (polls_.busy > Ticks{} && polls_.busy * tight >= now_ - polls_.begin) {
@@ -85,42 +87,40 @@ void Thread::enter(const event::Enter& enter) {
 }
 
 void Thread::return_to_mpi() {
-    Frame& frame = frames_.back();
-    if (running_ && frame.row_ref.kind != Kind::init) frame.computation = scope().overlap(left_mpi_, now_);
+    if (running_ && !(call_ && call_->starts_run)) calls_.innermost().computation = scope().overlap(left_mpi_, now_);
     if (context_.rma != nullptr && call_) context_.rma->entered(call_, left_mpi_);
 }
 
 void Thread::leave(const event::Leave& leave) {
-    if (frames_.empty()) return;
-    const Frame& frame = frames_.back();
+    if (calls_.empty()) return;
+    const Frame& frame = calls_.leave(now_, leave.unfinished);
     Row& sums = row(frame.row_ref.row);
-    Ticks time = scope().overlap(frame.enter, now_);
+    Ticks time = scope().overlap(frame.begin, now_);
     if (time > sums.longest) {
         sums.longest = time;
-        sums.longest_begin = scope().clamp(frame.enter);
+        sums.longest_begin = scope().clamp(frame.begin);
     }
     if (frame.polls > 0) {
         time = leave_polls(frame, time);
     } else {
-        sums.calls += scope().touches(frame.enter, now_);
+        sums.calls += scope().touches(frame.begin, now_);
     }
     sums.time += without(time, frame.inside);
     sums.computation += frame.computation;
     sums.sent += frame.sent;
     sums.received += frame.received;
-    if (frame.row_ref.kind == Kind::user) {
+    if (frame.kind == FunctionKind::user) {
         leave_region(frame, time);
     } else if (frame.owns_call) {
-        leave_call(frame, time, leave.unfinished);
+        leave_call(frame, time);
     }
-    frames_.pop_back();
-    if (!frames_.empty()) frames_.back().inside += time;
+    if (!calls_.empty()) calls_.innermost().inside += time;
 }
 
 bool Thread::is_recursive(const Frame& frame) const {
+    const auto is_inside = [&](const Frame& open) { return open.enclosing == region_; };
     return (frame.open_regions & bit_of(region_)) != 0 &&
-           std::any_of(frames_.rbegin(), frames_.rend(),
-                       [&](const Frame& outer) { return outer.enclosing == region_; });
+           (is_inside(frame) || std::any_of(calls_.frames().rbegin(), calls_.frames().rend(), is_inside));
 }
 
 void Thread::leave_region(const Frame& frame, Ticks time) {
@@ -131,8 +131,8 @@ void Thread::leave_region(const Frame& frame, Ticks time) {
         sums.mpi_inside += mpi_ - frame.mpi_before;
     }
     if (auto& timeline = context_.analysis.timeline) {
-        timeline->add_region({location_, frame.enter, now_}, frame.row_ref.place,
-                             static_cast<uint32_t>(frames_.size() - 1));
+        timeline->add_region({location_, frame.begin, now_}, frame.row_ref.place,
+                             static_cast<uint32_t>(calls_.frames().size()));
     }
     if (!call_) {
         open_border(end_row_ref());
@@ -141,20 +141,20 @@ void Thread::leave_region(const Frame& frame, Ticks time) {
     region_ = frame.enclosing;
 }
 
-void Thread::leave_call(const Frame& frame, Ticks time, bool unfinished) {
-    const Kind kind = call_->kind;
-    const bool counts = scope().touches(frame.enter, now_);
+void Thread::leave_call(const Frame& frame, Ticks time) {
+    const FunctionKind kind = call_->kind;
+    const bool counts = scope().touches(frame.begin, now_);
     mpi_ += time;
     left_mpi_ = now_;
     if (running_) run_.mpi += time;
-    if (running_ && kind == Kind::init) run_ = {.begin = scope().clamp(now_), .has_events = true};
+    if (running_ && call_->starts_run) run_ = {.begin = scope().clamp(now_), .has_events = true};
     if (call_->object != nullptr && counts) {
         ++call_->object->calls;
         call_->object->time += time;
     }
-    if (unfinished && counts && chosen_) {
+    if (frame.unfinished && counts && chosen_) {
         context_.analysis.unfinished.push_back(
-            {{location_, scope().clamp(frame.enter), scope().clamp(now_)}, frame.row_ref.place});
+            {{location_, scope().clamp(frame.begin), scope().clamp(now_)}, frame.row_ref.place});
     }
 
     // Other tracers record each poll as a call in which nothing happens, and do not tell whether a probe succeeds.
@@ -162,12 +162,11 @@ void Thread::leave_call(const Frame& frame, Ticks time, bool unfinished) {
         row(frame.row_ref.row).fruitless_polls += counts;
         row(frame.row_ref.row).polling += busy;
     };
-    if (!eventful_ && (kind == Kind::test || kind == Kind::immediate_probe)) {
-        if (kind == Kind::test || polls_.unsure == frame.row_ref.row)
-            fruitless(kind == Kind::test ? time : polls_.unsure_time);
+    if (!eventful_ && is_poll(kind)) {
+        if (is_test(kind) || polls_.unsure == frame.row_ref.row) fruitless(is_test(kind) ? time : polls_.unsure_time);
         polls_.unsure = frame.row_ref.row;
         polls_.unsure_time = time;
-        add_polls(frame.enter, now_ - frame.enter);
+        add_polls(frame.begin, now_ - frame.begin);
     } else if (polls_.busy > Ticks{}) {
         polls_ = {};
     }
@@ -176,7 +175,7 @@ void Thread::leave_call(const Frame& frame, Ticks time, bool unfinished) {
 
 /// Returns the time in MPI. Polls are taken to be spread evenly over their record.
 Ticks Thread::leave_polls(const Frame& frame, Ticks time) {
-    const double share = now_ == frame.enter ? scope().contains(now_) : ratio(time, now_ - frame.enter);
+    const double share = now_ == frame.begin ? scope().contains(now_) : ratio(time, now_ - frame.begin);
     const uint64_t polls = scaled(Ticks{frame.polls}, share).value;
     const Ticks busy = scaled(frame.busy, share);
     Row& sums = row(frame.row_ref.row);
@@ -191,8 +190,8 @@ Ticks Thread::leave_polls(const Frame& frame, Ticks time) {
     sums.computation += time - paid;
     left_mpi_ = now_;
     if (running_) run_.mpi += busy;
-    if (polls_.unscheduled == Ticks{}) polls_.unscheduled_begin = frame.enter;
-    add_polls(frame.enter, frame.busy);
+    if (polls_.unscheduled == Ticks{}) polls_.unscheduled_begin = frame.begin;
+    add_polls(frame.begin, frame.busy);
     polls_.unscheduled += frame.busy;
     polls_.row_ref = frame.row_ref;
     return busy;
@@ -223,9 +222,9 @@ void Thread::use(Traffic::Object object, uint32_t id, Bytes sent, Bytes received
     if (!scope().contains(now_)) return;
     usage.sent += sent;
     usage.received += received;
-    if (frames_.empty()) return;
-    frames_.back().sent += sent;
-    frames_.back().received += received;
+    if (calls_.empty()) return;
+    calls_.innermost().sent += sent;
+    calls_.innermost().received += received;
 }
 
 }  // namespace commtrail::analysis

@@ -1,6 +1,7 @@
 // One location on its way through the trace: its open regions, its current call, and its polls.
 #pragma once
 
+#include "output/stream/calls.hpp"
 #include "tools/analysis/analysis.hpp"
 #include "tools/analysis/schedule.hpp"
 
@@ -16,10 +17,11 @@ public:
         Schedule& schedule;
         WaitCounter& counter;
         RmaWaits* rma;  ///< Null if the trace has no window.
+        FunctionKinds kinds{analysis.definitions};
     };
 
     Thread(const Context& context, LocationId location)
-        : context_(context), location_(location), chosen_(context.analysis.includes(location)) {}
+        : context_(context), location_(location), chosen_(context.analysis.includes(location)), calls_(context.kinds) {}
 
     void advance_to(Ticks time) {
         now_ = std::max(now_, time);
@@ -31,8 +33,9 @@ public:
     void end();
     /// Fetches what the next event is likely to touch.
     void expect() const {
-        __builtin_prefetch(frames_.data() + frames_.size());
-        if (!frames_.empty()) __builtin_prefetch(&frames_.back());
+        const std::span<const Frame> open = calls_.frames();
+        __builtin_prefetch(open.data() + open.size());
+        if (!open.empty()) __builtin_prefetch(&open.back());
         if (call_) prefetch(*call_);
         if (used_ != nullptr) prefetch(*used_);
     }
@@ -60,21 +63,20 @@ public:
     Ticks run_end() const { return run_end_; }
 
 private:
-    struct Frame {
+    /// What the profile keeps for an open call or region.
+    struct Sums {
         RowRef row_ref;
-        RegionId enclosing;
-        Ticks enter;
-        Ticks inside;      ///< The time in what it encloses.
-        Ticks mpi_before;  ///< `mpi_` when it was entered.
-        uint64_t polls;
-        Ticks busy;
-        uint64_t open_regions;  ///< `open_regions_` when it was entered.
-        bool owns_call;
+        RegionId enclosing = RegionId::none;
+        bool owns_call = false;
+        Ticks mpi_before{};         ///< `mpi_` when it was entered.
+        uint64_t open_regions = 0;  ///< `open_regions_` when it was entered.
+        Ticks inside{};             ///< The time in what it encloses.
         // For the row, once that has reached the cache.
         Ticks computation{};
         Bytes sent{};
         Bytes received{};
     };
+    struct Frame : CallFrame, Sums {};
     /// Fruitless polls in a row.
     struct Polls {
         Ticks begin{};
@@ -99,7 +101,7 @@ private:
     void end_run();
     void return_to_mpi();
     bool is_recursive(const Frame& frame) const;
-    void leave_call(const Frame& frame, Ticks time, bool unfinished);
+    void leave_call(const Frame& frame, Ticks time);
     void leave_region(const Frame& frame, Ticks time);
     Ticks leave_polls(const Frame& frame, Ticks time);
     void add_polls(Ticks begin, Ticks busy);
@@ -116,7 +118,8 @@ private:
     Ticks left_mpi_{};
     CallRef call_;
     Traffic::ObjectUsage* used_ = nullptr;  ///< The last one.
-    std::vector<Frame> frames_;
+    CallStack<Frame> calls_;
+    RunBounds bounds_;
     Polls polls_;
     Run run_;
     Ticks run_end_{};

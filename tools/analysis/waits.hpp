@@ -40,7 +40,7 @@ public:
     /// Once for each call, as soon as it is answered.
     void count(Call& call) {
         const Ticks waited_until = call.needed.call || call.awaited.call ? charge(call) : call.waiting_since;
-        if (timeline_ != nullptr && call.kind != Kind::user) {
+        if (timeline_ != nullptr && call.kind != FunctionKind::user) {
             timeline_->add_call({call.location, call.enter, call.leave}, call.place, call.waiting_since, waited_until);
         }
     }

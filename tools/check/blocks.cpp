@@ -3,6 +3,7 @@
 #include <array>
 
 #include "output/matching/participants.hpp"
+#include "output/mpi/collective_rules.hpp"
 
 namespace commtrail::checking {
 namespace {
@@ -42,7 +43,7 @@ public:
         };
         const auto rooted = [&](Direction at_root, bool varies) {
             const Direction elsewhere = at_root == send ? receive : send;
-            if (what_.root == Rank::root_self || (!is_inter_ && what_.root == rank_)) {
+            if (is_root(what_.root, rank_, is_inter_)) {
                 const bool in_place = detailed_ ? what_.in_place : !is_inter_ && bytes(elsewhere).value == 0;
                 varies ? listed(at_root, at_root) : evenly(at_root, peers_ - (in_place ? 1 : 0));
             } else if (raw(what_.root) >= 0) {
@@ -84,12 +85,9 @@ private:
         using enum Operation;
         const Operation operation = what_.operation;
         if (what_.neighbourhood) return detailed_;
-        if (operation == reduce_scatter || operation == reduce_scatter_block) {
-            // Each group of an intercommunicator cuts the vector in its own way.
-            return !is_inter_ && (detailed_ || operation == reduce_scatter_block);
-        }
-        return detailed_ || (operation != gatherv && operation != scatterv && operation != allgatherv &&
-                             operation != alltoallv && operation != alltoallw);
+        // Each group of an intercommunicator cuts the vector in its own way.
+        if (is_inter_ && (operation == reduce_scatter || operation == reduce_scatter_block)) return false;
+        return detailed_ || !is_irregular(operation);
     }
 
     const event::CollectiveEnd& what_;

@@ -19,9 +19,8 @@ public:
     explicit Checker(Trace& trace)
         : definitions_(trace.definitions()),
           evidence_{definitions_, recorder_of(definitions_), trace.is_live(), common_start(trace)} {
-        for (const Region& region : definitions_.regions) meanings_.add(meaning_of(region, evidence_.recorder));
         for (const Location& location : definitions_.locations) {
-            threads_.add({location.rank});
+            threads_.add({location.rank, CallStack(kinds_)});
             lives_.grow_to(location.rank);
             evidence_.ranks.grow_to(location.rank).paused = evidence_.start != Ticks{};
         }
@@ -63,7 +62,7 @@ public:
 private:
     struct Thread {
         WorldRank rank = WorldRank::none;
-        std::vector<Occurrence> open{};
+        CallStack<> calls;
         std::string awaited{};                              ///< What the innermost call waits for, if it never returns.
         std::shared_ptr<std::vector<BlockSizes>> shares{};  ///< Of the collective that began last.
     };
@@ -79,35 +78,35 @@ private:
 
     Occurrence here(LocationId at, Ticks time) const {
         const Thread& thread = threads_[at];
-        return {thread.rank, thread.open.empty() ? CallSite{} : thread.open.back().call, time};
+        return {thread.rank, thread.calls.call_site(), time};
     }
 
     void take(LocationId at, Ticks time, const Enter& enter) {
         Thread& thread = threads_[at];
-        thread.open.push_back({thread.rank, {enter.region, enter.site}, time});
-        const Meaning& meaning = meanings_[enter.region];
+        const FunctionKind kind = thread.calls.enter(time, enter).kind;
         Life& life = lives_[thread.rank];
         life.has_events = true;
-        life.started_mpi |= meaning.starts_mpi;
-        evidence_.ranks[thread.rank].finalizes |= meaning.ends_mpi;
-        evidence_.ranks[thread.rank].hides_messages |= meaning.hides_messages;
-        evidence_.ranks[thread.rank].hides_requests |= meaning.hides_requests;
+        life.started_mpi |= starts_mpi(kind);
+        Evidence::RankState& state = evidence_.ranks[thread.rank];
+        state.finalizes |= ends_mpi(kind);
+        state.hides_messages |= hides_messages(evidence_.recorder, kind);
+        state.hides_requests |= hides_requests(evidence_.recorder, kind);
     }
 
-    void take(LocationId at, Ticks /*time*/, const Leave& leave) {
+    void take(LocationId at, Ticks time, const Leave& leave) {
         Thread& thread = threads_[at];
         Life& life = lives_[thread.rank];
-        const bool is_mpi = definitions_.regions[leave.region].is_mpi();
-        if (is_mpi) life.last_call = thread.open.back();
-        life.is_blocked |= is_mpi && leave.unfinished;
-        life.left_open |= leave.unfinished;
-        life.ended_mpi |= meanings_[leave.region].ends_mpi && !leave.unfinished;
-        if (leave.unfinished && is_mpi && !evidence_.is_live) {
-            evidence_.findings.add(Fault::unfinished_call, thread.open.back(), 0,
+        const CallFrame& call = thread.calls.leave(time, leave.unfinished);
+        life.left_open |= call.unfinished;
+        if (!call.is_mpi()) return;
+        life.last_call = {thread.rank, call.call_site(), call.begin};
+        life.is_blocked |= call.unfinished;
+        life.ended_mpi |= ends_mpi(call.kind) && !call.unfinished;
+        if (call.unfinished && !evidence_.is_live) {
+            evidence_.findings.add(Fault::unfinished_call, life.last_call, 0,
                                    [&] { return "never returns" + thread.awaited; });
             thread.awaited.clear();
         }
-        thread.open.pop_back();
     }
 
     void take(LocationId at, Ticks time, const Awaited& awaited) {
@@ -142,9 +141,9 @@ private:
         // The matcher may still hold the shares of the last one.
         if (shares.use_count() != 1) shares = std::make_shared<std::vector<BlockSizes>>();
         shares->clear();
-        const CallSite call = here(at, time).call;
-        const bool is_persistent = call.function != RegionId::none && meanings_[call.function].starts_persistent;
-        collectives_.add(at, time, begin, {call, false, shares}, is_persistent);
+        const CallStack<>& calls = threads_[at].calls;
+        collectives_.add(at, time, begin, {calls.call_site(), false, shares},
+                         calls.kind() == FunctionKind::persistent_start);
     }
 
     void take(LocationId at, Ticks /*time*/, const BlockSizes& share) {
@@ -175,7 +174,7 @@ private:
         if (evidence_.is_live || is_told_already) return;
         const Occurrence last{rank, life.last_call.call, std::max(life.last_call.time, definitions_.timeline.begin)};
         evidence_.findings.add(Fault::gap, last, end_subject, [&] {
-            return last.call.function == RegionId::none
+            return last.call.region == RegionId::none
                        ? "has no MPI call in the trace"
                        : "makes its last recorded call, and does not finish MPI_Finalize";
         });
@@ -186,7 +185,7 @@ private:
 
     const Definitions& definitions_;
     Evidence evidence_;
-    Table<RegionId, Meaning> meanings_;
+    FunctionKinds kinds_{definitions_};
     Table<LocationId, Thread> threads_;
     Table<WorldRank, Life> lives_;
     LiveProcesses live_{definitions_};

@@ -9,13 +9,18 @@ namespace {
 
 using Member = Collective<CollectiveCall>::Member;
 
-/// Of the members that have an opinion, the lowest rank with the commonest one and the lowest rank with another.
-/// Both are null where all agree.
+struct Dispute {
+    const Member* usual = nullptr;  ///< The lowest rank that gives the commonest value.
+    const Member* odd = nullptr;    ///< The lowest rank that gives the next commonest. Null if all agree.
+};
+
+/// Members for which `opinion_of` is empty take no side.
 template <typename Opinion>
-std::pair<const Member*, const Member*> dispute(std::span<const Member> members, Opinion opinion_of) {
-    std::optional<int64_t> first;
+Dispute dispute(std::span<const Member> members, Opinion opinion_of) {
+    using Value = std::invoke_result_t<Opinion, const Member&>;
+    Value first;
     const auto differs = [&](const Member& member) {
-        const std::optional<int64_t> opinion = opinion_of(member);
+        const Value opinion = opinion_of(member);
         if (!first) first = opinion;
         return opinion && opinion != first;
     };
@@ -25,11 +30,11 @@ std::pair<const Member*, const Member*> dispute(std::span<const Member> members,
         size_t size = 0;
         const Member* speaker = nullptr;
     };
-    std::map<int64_t, Party> parties;
+    std::map<Value, Party> parties;
     for (const Member& member : members) {
-        const std::optional<int64_t> opinion = opinion_of(member);
+        const Value opinion = opinion_of(member);
         if (!opinion) continue;
-        Party& party = parties[*opinion];
+        Party& party = parties[opinion];
         if (party.size++ == 0 || member.rank < party.speaker->rank) party.speaker = &member;
     }
     std::vector<Party> by_size;
@@ -46,7 +51,7 @@ std::pair<const Member*, const Member*> dispute(std::span<const Member> members,
 void CollectiveCheck::grouped(const Group& collective) {
     ++count_;
     if (collective.expected <= 1 || derailed_.contains({collective.comm, collective.window})) return;
-    if (!operations_agree(collective) || !roots_agree(collective)) return;
+    if (!signatures_agree(collective)) return;
     const bool is_whole = collective.members.size() == collective.expected;
     const auto is_blocked = [](const Member& member) { return member.ended.note.is_blocked; };
     if (!is_whole) find_absent(collective);
@@ -78,36 +83,37 @@ std::string CollectiveCheck::on(const Group& collective) const {
                                                : window_label(evidence_.definitions, collective.window);
 }
 
-bool CollectiveCheck::operations_agree(const Group& collective) {
-    const auto [usual, odd] = dispute(
-        collective.members, [](const Member& member) { return std::optional<int64_t>(raw(member.what.operation)); });
-    if (odd == nullptr) return true;
-    derailed_.emplace(collective.comm, collective.window);
-    if (may_be_out_of_step(collective)) return false;
-    evidence_.findings.add(Fault::collective_operation, evidence_.place(odd->began), raw(collective.comm),
-                           [&, usual = usual] {
-                               return fmt::format("meets another operation on {}: {}", on(collective),
-                                                  place_label(evidence_.definitions, evidence_.place(usual->began)));
-                           });
-    return false;
-}
-
-bool CollectiveCheck::roots_agree(const Group& collective) {
+bool CollectiveCheck::signatures_agree(const Group& collective) {
     const Definitions& definitions = evidence_.definitions;
-    const auto root_of = [&](const Member& member) -> std::optional<int64_t> {
-        if (member.what.root == Rank::root_self) return raw(member.rank);
-        if (raw(member.what.root) < 0) return std::nullopt;
-        return raw(definitions.world_rank(collective.comm, member.rank, member.what.root));
+    const auto signature = [&](const Member& member) {
+        return CollectiveSignature{member.what.operation,
+                                   named_root(definitions, collective.comm, member.rank, member.what.root)};
     };
-    const auto [usual, odd] = dispute(collective.members, root_of);
-    if (odd == nullptr) return true;
+    CollectiveSignature common = signature(collective.members.front());
+    const auto agrees = [&](const Member& member) {
+        const CollectiveSignature own = signature(member);
+        if (!common.root) common.root = own.root;
+        return own.agrees_with(common);
+    };
+    if (std::all_of(collective.members.begin(), collective.members.end(), agrees)) return true;
+
+    Dispute sides =
+        dispute(collective.members, [](const Member& member) { return std::optional(member.what.operation); });
+    const Fault fault = sides.odd != nullptr ? Fault::collective_operation : Fault::collective_root;
+    if (fault == Fault::collective_operation) {
+        derailed_.emplace(collective.comm, collective.window);
+    } else {
+        sides = dispute(collective.members, [&](const Member& member) { return signature(member).root; });
+    }
     if (may_be_out_of_step(collective)) return false;
-    evidence_.findings.add(
-        Fault::collective_root, evidence_.place(odd->began), raw(collective.comm), [&, usual = usual, odd = odd] {
-            return fmt::format("names rank {} as the root on {}, but {} names rank {}", root_of(*odd).value_or(0),
-                               on(collective), place_label(definitions, evidence_.place(usual->began)),
-                               root_of(*usual).value_or(0));
-        });
+    evidence_.findings.add(fault, evidence_.place(sides.odd->began), raw(collective.comm), [&] {
+        const std::string usual = place_label(definitions, evidence_.place(sides.usual->began));
+        if (fault == Fault::collective_operation)
+            return fmt::format("meets another operation on {}: {}", on(collective), usual);
+        const auto root = [&](const Member* member) { return raw(signature(*member).root.value_or(WorldRank::none)); };
+        return fmt::format("names rank {} as the root on {}, but {} names rank {}", root(sides.odd), on(collective),
+                           usual, root(sides.usual));
+    });
     return false;
 }
 
@@ -137,8 +143,8 @@ void CollectiveCheck::compare_totals(const Group& collective) {
     const Operation operation = collective.members.front().what.operation;
     const Definitions& definitions = evidence_.definitions;
     if (operation != Operation::allreduce || definitions.comms[collective.comm].is_inter()) return;
-    const auto [usual, odd] = dispute(
-        collective.members, [](const Member& member) { return std::optional<int64_t>(member.what.sent.value); });
+    const auto [usual, odd] =
+        dispute(collective.members, [](const Member& member) { return std::optional(member.what.sent); });
     if (odd == nullptr || may_be_out_of_step(collective)) return;
     evidence_.findings.add(
         Fault::collective_size, evidence_.place(odd->began), raw(collective.comm), [&, usual = usual, odd = odd] {

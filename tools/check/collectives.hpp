@@ -23,8 +23,7 @@ public:
 private:
     using Group = Collective<CollectiveCall>;
 
-    bool operations_agree(const Group& collective);
-    bool roots_agree(const Group& collective);
+    bool signatures_agree(const Group& collective);
     void compare_sizes(const Group& collective);
     void compare_totals(const Group& collective);
     void find_absent(const Group& collective);

@@ -27,8 +27,7 @@ std::string_view fault_name(Fault fault) {
 std::string place_label(const Definitions& definitions, const Occurrence& place) {
     if (place.rank == WorldRank::none) return {};
     std::string label = "rank " + std::to_string(raw(place.rank));
-    if (place.call.function != RegionId::none)
-        label += " in " + printable(definitions.regions[place.call.function].name);
+    if (place.call.region != RegionId::none) label += " in " + printable(definitions.regions[place.call.region].name);
     const std::string site = site_label(definitions, place.call.site);
     return site.empty() ? label : label + " at " + site;
 }

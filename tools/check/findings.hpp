@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "output/model/definitions.hpp"
+#include "output/stream/calls.hpp"
 
 namespace commtrail::checking {
 
@@ -27,11 +27,6 @@ enum class Fault : uint8_t {
 };
 /// As the enumerator is spelt.
 std::string_view fault_name(Fault fault);
-
-struct CallSite {
-    RegionId function = RegionId::none;
-    SiteId site = SiteId::none;
-};
 
 struct Occurrence {
     WorldRank rank = WorldRank::none;  ///< None for a gap that concerns the whole run.
@@ -56,7 +51,7 @@ public:
     template <typename Describe>
     void add(Fault fault, const Occurrence& place, uint32_t subject, Describe describe) {
         const CallSite& call = place.call;
-        Finding& finding = findings_[{fault, call.function, call.site, call.site == SiteId::none ? subject : 0}];
+        Finding& finding = findings_[{fault, call.region, call.site, call.site == SiteId::none ? subject : 0}];
         if (finding.count++ == 0 ||
             std::pair(place.time, place.rank) < std::pair(finding.first.time, finding.first.rank)) {
             finding.fault = fault;

@@ -8,10 +8,8 @@ namespace commtrail::checking {
 
 void HandleCheck::open(const Occurrence& at, Fault fault, uint32_t id, uint64_t transfer) {
     // The program need not free what MPI gives it at the start: the world, itself, and the way to its parent.
-    const RegionId function = at.call.function;
-    const std::string_view name =
-        function == RegionId::none ? "MPI_Init" : std::string_view(evidence_.definitions.regions[function].name);
-    if (name.starts_with("MPI_Init") || name == "MPI_Comm_get_parent") return;
+    const FunctionKind kind = function_kind(evidence_.definitions, at.call.region);
+    if (at.call.region == RegionId::none || starts_mpi(kind) || kind == FunctionKind::get_parent) return;
     open_.emplace(Handle{fault, at.rank, id, transfer}, at);
 }
 

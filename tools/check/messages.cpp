@@ -59,8 +59,7 @@ void MessageCheck::unmatched(const Message<CallSite>& message) {
 
 /// MPICH does not tell what a wildcard of MPI_Isendrecv has received, and the trace then closes it as cancelled.
 void MessageCheck::cancelled(const Message<CallSite>& message) {
-    const RegionId function = message.posted.note.function;
-    if (function != RegionId::none && evidence_.definitions.regions[function].name.starts_with("MPI_Isendrecv"))
+    if (function_kind(evidence_.definitions, message.posted.note.region) == FunctionKind::isendrecv)
         evidence_.ranks[message.to].hides_messages = true;
 }
 

@@ -16,16 +16,4 @@ RecordingTool recorder_of(const Definitions& definitions) {
                                                                                            : RecordingTool::other;
 }
 
-Meaning meaning_of(const Region& region, RecordingTool recorder) {
-    if (!region.is_mpi()) return {};
-    const auto is = [&](auto... prefixes) { return (region.name.starts_with(prefixes) || ...); };
-    Meaning meaning{region.name == "MPI_Init" || is("MPI_Init_thread", "MPI_Session_init"),
-                    region.name == "MPI_Finalize" || is("MPI_Session_finalize"), is("MPI_Start")};
-    if (recorder == RecordingTool::commtrail) return meaning;
-    meaning.hides_requests = is("MPI_Request_free") || recorder == RecordingTool::eztrace;
-    meaning.hides_messages = is("MPI_Mrecv", "MPI_Imrecv", "MPI_Isendrecv", "MPI_Psend", "MPI_Precv") ||
-                             (recorder == RecordingTool::eztrace && is("MPI_Irecv", "MPI_Sendrecv", "MPI_Start"));
-    return meaning;
-}
-
 }  // namespace commtrail::checking

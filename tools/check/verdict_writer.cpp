@@ -27,7 +27,7 @@ Json json_of(const Definitions& definitions, const Finding& finding) {
         json["rank"] = first.rank;
         json["time"] = clock.seconds(clock.since_begin(first.time));
     }
-    if (first.call.function != RegionId::none) json["function"] = definitions.regions[first.call.function].name;
+    if (first.call.region != RegionId::none) json["function"] = definitions.regions[first.call.region].name;
     if (first.call.site != SiteId::none) json["site"] = site_label(definitions, first.call.site);
     json["count"] = finding.count;
     json["ranks"] = finding.ranks;

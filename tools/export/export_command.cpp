@@ -1,4 +1,5 @@
 // commtrail export: a trace in another tool's format.
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -34,6 +35,13 @@ std::string format_list() {
     return list;
 }
 
+/// If the file cannot have the earlier group, its own group gets no access.
+void copy_access(const struct stat& earlier, const std::filesystem::path& file) {
+    const bool keeps_group = chown(file.c_str(), static_cast<uid_t>(-1), earlier.st_gid) == 0;
+    // Some file systems have no modes. The file then stays as it was made.
+    chmod(file.c_str(), earlier.st_mode & (S_IRWXU | (keeps_group ? S_IRWXG : 0) | S_IRWXO));
+}
+
 class Export final : public Command {
 public:
     std::vector<Option> options() override {
@@ -56,10 +64,14 @@ public:
         const std::unique_ptr<Trace> trace = open_trace(trace_);
         // An export that fails leaves an earlier file of that name as it was.
         const std::filesystem::path partial = fmt::format("{}.{}.part", output_, getpid());
+        struct stat earlier {};
+        const bool replaces = stat(output_.c_str(), &earlier) == 0;
+        if (replaces) umask(S_IRWXG | S_IRWXO);  // The new file is private until it gets the mode of the earlier one.
         try {
             Output out(partial, "wx", output_);
             format->write(*trace, span, out);
             out.flush();
+            if (replaces) copy_access(earlier, partial);
             std::filesystem::rename(partial, output_);
         } catch (const std::exception&) {
             unlink(partial.c_str());

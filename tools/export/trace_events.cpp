@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "output/matching/matching.hpp"
+#include "output/stream/calls.hpp"
 #include "output/stream/ordered.hpp"
 #include "tools/print/details.hpp"
 #include "tools/text/json_text.hpp"
@@ -30,11 +31,12 @@ public:
     void begin(std::span<const LocationId> locations) {
         out_ << R"({"displayTimeUnit":"ns","otherData":{"commtrail_format":)" << format_version << R"(,"creator":)"
              << json_string(definitions_.creator) << R"(},"traceEvents":[)";
+        definitions_.locations.for_each([&](LocationId, const Location&) { threads_.add({CallStack<Slice>(kinds_)}); });
         WorldRank last = WorldRank::none;
         for (const LocationId at : locations) {
             const Location& location = definitions_.locations[at];
             // Viewers keep process and thread 0 for the kernel, and want no two threads with one number.
-            threads_.grow_to(at).track = fmt::format(R"(","pid":{},"tid":{})", raw(location.rank) + 1, raw(at) + 1);
+            threads_[at].track = fmt::format(R"(","pid":{},"tid":{})", raw(location.rank) + 1, raw(at) + 1);
             if (std::exchange(last, location.rank) != location.rank) name_process(at);
             open('M', at) << R"(,"name":"thread_name","args":{"name":"thread )" << location.thread << "\"}}";
         }
@@ -43,16 +45,17 @@ public:
     void add(LocationId at, const Event& event) {
         Thread& thread = threads_[at];
         if (const auto* enter = std::get_if<event::Enter>(&event.body)) {
-            thread.open.push_back({*enter, words_.nanoseconds(event.time), thread.details.size()});
+            Slice& slice = thread.calls.enter(event.time, *enter);
+            slice.begin_ns = words_.nanoseconds(event.time);
+            slice.details = thread.details.size();
         } else if (const auto* leave = std::get_if<event::Leave>(&event.body)) {
-            write_slice(at, words_.nanoseconds(event.time), leave->unfinished);
-        } else if (!write_instant(at, event) && !thread.open.empty()) {
-            const Slice& slice = thread.open.back();
-            if (definitions_.regions[slice.call.region].is_mpi() ||
-                thread.details.size() - slice.details < most_values) {
+            write_slice(at, thread.calls.leave(event.time, leave->unfinished));
+        } else if (!write_instant(at, event) && !thread.calls.empty()) {
+            const Slice& slice = thread.calls.innermost();
+            if (slice.is_mpi() || thread.details.size() - slice.details < most_values) {
                 thread.details.push_back(event);
             }
-            matcher_.add(at, event, slice.begin);
+            matcher_.add(at, event, slice.begin_ns);
         }
     }
 
@@ -67,15 +70,14 @@ private:
     /// A user region may last for the whole run, and its values wait in memory until it ends.
     static constexpr size_t most_values = 64;
 
-    struct Slice {
-        event::Enter call;
-        uint64_t begin = 0;
+    struct Slice : CallFrame {
+        uint64_t begin_ns = 0;
         size_t details = 0;  ///< Where its own start in the thread's.
     };
     struct Thread {
-        std::string track;
-        std::vector<Slice> open;
-        std::vector<Event> details;
+        CallStack<Slice> calls;
+        std::string track{};
+        std::vector<Event> details{};
     };
 
     Output& open(char phase, LocationId at) {
@@ -97,18 +99,16 @@ private:
         open('M', at) << R"(,"name":"process_sort_index","args":{"sort_index":)" << raw(rank) << "}}";
     }
 
-    void write_slice(LocationId at, uint64_t end, bool unfinished) {
+    void write_slice(LocationId at, const Slice& slice) {
         Thread& thread = threads_[at];
-        const Slice& slice = thread.open.back();
-        if (span_.touches(slice.begin, end)) {
-            open('X', at, slice.begin) << ",\"dur\":" << microseconds(end - slice.begin)
-                                       << ",\"name\":" << words_.region(slice.call.region);
-            out_ << (definitions_.regions[slice.call.region].is_mpi() ? R"(,"cat":"mpi")" : R"(,"cat":"user")");
+        const uint64_t end = words_.nanoseconds(slice.end);
+        if (span_.touches(slice.begin_ns, end)) {
+            open('X', at, slice.begin_ns)
+                << ",\"dur\":" << microseconds(end - slice.begin_ns) << ",\"name\":" << words_.region(slice.region);
+            out_ << (slice.is_mpi() ? R"(,"cat":"mpi")" : R"(,"cat":"user")");
             const WorldRank rank = definitions_.locations[at].rank;
             out_ << R"(,"args":{"rank":)" << raw(rank);
-            if (slice.call.site != SiteId::none) out_ << ",\"site\":" << words_.site(slice.call.site);
-            if (slice.call.polls > 0) out_ << ",\"polls\":" << slice.call.polls;
-            if (unfinished) out_ << ",\"unfinished\":true";
+            write_call_as_json(out_, words_, slice, slice.unfinished);
             if (thread.details.size() > slice.details) {
                 write_details_as_json(out_ << ",\"events\":", words_, rank,
                                       std::span(thread.details).subspan(slice.details));
@@ -116,7 +116,6 @@ private:
             out_ << "}}";
         }
         thread.details.resize(slice.details);
-        thread.open.pop_back();
     }
 
     /// False if `event` belongs to a slice.
@@ -154,6 +153,7 @@ private:
 
     const Definitions& definitions_;
     const Span& span_;
+    FunctionKinds kinds_{definitions_};
     Labeller words_;
     Output& out_;
     MessageMatcher<uint64_t> matcher_;

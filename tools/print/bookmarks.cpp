@@ -1,5 +1,7 @@
 #include "tools/print/bookmarks.hpp"
 
+#include "output/mpi/function_kind.hpp"
+
 namespace commtrail::listing {
 
 ReadOptions Bookmarks::resume_from() const {
@@ -15,11 +17,9 @@ void Bookmarks::start_turn(const Trace& trace) {
     const Definitions& definitions = trace.definitions();
     is_live_ = trace.is_live();
     threads_ = {};
-    starts_mpi_ = {};
+    definitions_ = &definitions;
     for (const Location& location : definitions.locations)
         threads_.add({&bookmarks_[{location.rank, location.thread}]});
-    for (const Region& region : definitions.regions)
-        starts_mpi_.add(region.name == "MPI_Init" || region.name == "MPI_Init_thread");
     // A thread reads the clock a moment before it writes, and other hosts' files show their news late.
     const Ticks slack{10 * definitions.timeline.ticks_per_second};
     settled_ = std::max(definitions.timeline.end, slack) - slack;
@@ -44,7 +44,8 @@ void Bookmarks::take(const Line& line, const Show& show) {
 void Bookmarks::show_if_new(Thread& thread, const Line& line, const Show& show) {
     Bookmark& seen = thread.seen;
     Bookmark& listed = *thread.bookmark;
-    if (seen.lines == 0) thread.is_whole = line.kind == Line::Kind::call && starts_mpi_[line.call.region] != 0;
+    // Only MPI_Init proves that nothing came before. A program may open a session at any time.
+    if (seen.lines == 0) thread.is_whole = function_kind(*definitions_, line.call.region) == FunctionKind::init;
     seen = {seen.lines + 1, line.time, line.time == seen.time ? seen.lines_at_time + 1 : 1};
     const bool is_later = std::pair(seen.time, seen.lines_at_time) > std::pair(listed.time, listed.lines_at_time);
     if (thread.is_whole ? seen.lines <= listed.lines : !is_later) return;

@@ -37,7 +37,7 @@ private:
 
     std::map<std::pair<WorldRank, uint32_t>, Bookmark> bookmarks_;
     Table<LocationId, Thread> threads_;
-    Table<RegionId, uint8_t> starts_mpi_;
+    const Definitions* definitions_ = nullptr;  ///< Of this turn's trace.
     Ticks settled_{};
     bool is_live_ = false;
 };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "output/matching/participants.hpp"
+#include "output/stream/calls.hpp"
 #include "output/stream/ordered.hpp"
 
 namespace commtrail::listing {
@@ -20,8 +21,8 @@ bool marks_a_lifetime(const Event& event) {
 /// The calls of a callback follow the call that made them.
 class WholeCallReader final : public EventReader {
 public:
-    WholeCallReader(const Definitions& definitions, std::unique_ptr<EventReader> source, size_t lookahead)
-        : definitions_(definitions), source_(std::move(source)), lookahead_(lookahead) {}
+    WholeCallReader(const FunctionKinds& kinds, std::unique_ptr<EventReader> source, size_t lookahead)
+        : kinds_(kinds), source_(std::move(source)), lookahead_(lookahead) {}
 
     bool read(std::vector<Event>& batch, size_t limit) override {
         batch.clear();
@@ -39,8 +40,8 @@ private:
     /// A foreign trace may lack the Leave of a call, and then all the rest would seem to be inside it.
     static constexpr size_t longest_call = 1 << 22;
 
-    struct OpenCall {
-        std::vector<Event> own;     ///< Its Enter, and what happened in it.
+    struct OpenCall : CallFrame {
+        std::vector<Event> own;     ///< What happened in it.
         std::vector<Event> nested;  ///< The lines of its callbacks.
     };
 
@@ -69,37 +70,31 @@ private:
     void take(const Event& event) {
         const auto* enter = std::get_if<event::Enter>(&event.body);
         const auto* leave = std::get_if<event::Leave>(&event.body);
-        if (enter != nullptr && definitions_.regions[enter->region].is_mpi()) {
-            if (calls_.size() == depth_) calls_.emplace_back();
-            calls_[depth_++].own.push_back(event);
-        } else if (leave != nullptr && definitions_.regions[leave->region].is_mpi()) {
-            if (depth_ > 0) close_call(event);
-        } else if (depth_ == 0 || enter != nullptr || leave != nullptr) {
+        if (enter != nullptr && kinds_[enter->region] != FunctionKind::user) {
+            calls_.enter(event.time, *enter);
+        } else if (leave != nullptr && kinds_[leave->region] != FunctionKind::user) {
+            if (!calls_.empty()) emit_call(calls_.leave(event.time, leave->unfinished));
+        } else if (calls_.empty() || enter != nullptr || leave != nullptr) {
             emit(event);
         } else {
-            std::vector<Event>& own = calls_[depth_ - 1].own;
-            own.push_back({own.front().time, event.body});
+            calls_.innermost().own.push_back({calls_.innermost().begin, event.body});
         }
-        if (depth_ > 0 && calls_[depth_ - 1].own.size() + calls_[depth_ - 1].nested.size() > longest_call) {
-            const RegionId region = std::get<event::Enter>(calls_[depth_ - 1].own.front().body).region;
-            close_call({event.time, event::Leave{region, true}});
-        }
+        if (!calls_.empty() && calls_.innermost().own.size() + calls_.innermost().nested.size() >= longest_call)
+            emit_call(calls_.leave(event.time, true));
     }
 
-    void close_call(const Event& leave) {
-        OpenCall& call = calls_[--depth_];
-        const Ticks begin = call.own.front().time;
-        auto& enter = std::get<event::Enter>(call.own.front().body);
-        if (enter.polls == 0) enter.busy = leave.time - begin;
+    void emit_call(OpenCall& call) {
+        if (call.polls == 0) call.busy = call.end - call.begin;
+        emit({call.begin, event::Enter(call)});
         for (const Event& event : call.own) emit(event);
-        emit({begin, leave.body});
+        emit({call.begin, event::Leave{call.region, call.unfinished}});
         for (const Event& event : call.nested) emit(event);
         call.own.clear();
         call.nested.clear();
     }
 
     void emit(const Event& event) {
-        if (depth_ > 0) return calls_[depth_ - 1].nested.push_back(event);
+        if (!calls_.empty()) return calls_.innermost().nested.push_back(event);
         if (const auto* post = std::get_if<event::ReceivePost>(&event.body)) {
             if (post->comm == CommId::none) posts_[key_of(post->request)] = dropped_ + ready_.size();
         } else if (const auto* receive = std::get_if<event::Receive>(&event.body)) {
@@ -112,13 +107,12 @@ private:
         ready_.push_back(event);
     }
 
-    const Definitions& definitions_;
+    const FunctionKinds& kinds_;
     std::unique_ptr<EventReader> source_;
     size_t lookahead_;
     std::vector<Event> input_;
-    std::vector<OpenCall> calls_;  ///< The first `depth_` are open. The others keep their memory.
-    size_t depth_ = 0;
-    std::vector<Event> ready_;  ///< To be read from `next_` on.
+    CallStack<OpenCall> calls_{kinds_};  ///< MPI calls only.
+    std::vector<Event> ready_;           ///< To be read from `next_` on.
     size_t next_ = 0;
     size_t dropped_ = 0;         ///< How many came before the first in `ready_`.
     WordPairMap<size_t> posts_;  ///< The places of posts that lack their envelope.
@@ -133,11 +127,12 @@ public:
     std::unique_ptr<EventReader> events(LocationId location) override {
         constexpr size_t events_for_all = 1 << 19;
         const size_t lookahead = std::clamp<size_t>(events_for_all / definitions().locations.size(), 64, 1 << 16);
-        return std::make_unique<WholeCallReader>(definitions(), source_.events(location), lookahead);
+        return std::make_unique<WholeCallReader>(kinds_, source_.events(location), lookahead);
     }
 
 private:
     Trace& source_;
+    FunctionKinds kinds_{source_.definitions()};
 };
 
 }  // namespace

@@ -183,6 +183,12 @@ void write_details_as_text(Output& out, Labeller& words, WorldRank rank, std::sp
     Details<Style::text>(out, words, rank).write(events);
 }
 
+void write_call_as_json(Output& out, Labeller& words, const event::Enter& call, bool unfinished) {
+    if (call.site != SiteId::none) out << ",\"site\":" << words.site(call.site);
+    if (call.polls > 0) out << ",\"polls\":" << call.polls;
+    if (unfinished) out << ",\"unfinished\":true";
+}
+
 void write_details_as_json(Output& out, Labeller& words, WorldRank rank, std::span<const Event> events) {
     Details<Style::json>(out, words, rank).write(events);
 }

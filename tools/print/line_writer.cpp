@@ -45,9 +45,7 @@ void write_json(Output& out, Labeller& words, const Line& line) {
     if (line.kind != Line::Kind::event) out << ",\"function\":" << words.region(line.call.region);
     if (line.kind == Line::Kind::call)
         out << ",\"seconds\":" << Decimal{words.nanoseconds(words.definitions().timeline.begin + line.call.busy), 9};
-    if (line.call.site != SiteId::none) out << ",\"site\":" << words.site(line.call.site);
-    if (line.call.polls > 0) out << ",\"polls\":" << line.call.polls;
-    if (line.unfinished) out << ",\"unfinished\":true";
+    write_call_as_json(out, words, line.call, line.unfinished);
     write_details_as_json(out << ",\"events\":", words, location.rank, line.events);
     out << '}';
 }

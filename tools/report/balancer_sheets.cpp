@@ -18,7 +18,7 @@ void add_balancer_sheets(Report& report) {
     const Analysis& analysis = report.analysis;
     std::map<WorldRank, Worker> by_rank;
     for (const Row* row : analysis.rows) {
-        if (row->kind != Kind::user) continue;
+        if (row->kind != FunctionKind::user) continue;
         const std::string_view name = region_name(analysis, row->region);
         const WorldRank rank = analysis.rank(row->location);
         if (name == "dlb work") by_rank[rank].working += row->inclusive;

@@ -91,7 +91,7 @@ public:
     void add_own_time() {
         std::map<PlaceId, std::vector<const Row*>> by_site;
         for (const Row* row : analysis_.rows) {
-            if (row->kind == Kind::user || bounds_run(row->kind)) continue;
+            if (row->kind == FunctionKind::user || bounds_run(row->kind)) continue;
             by_site[analysis_.profile.places[row->place].call_site].push_back(row);
         }
         for (const auto& [place, rows] : by_site) add_own_time(place, rows);
@@ -123,7 +123,7 @@ private:
                 worst = {row->location, row->longest_begin, row->longest_begin + row->longest};
         }
         const bool polls = sum.polling * 2 > spenders.time;
-        Finding finding = start(polls ? "polling" : sum.kind == Kind::io ? "io" : "transfer", spenders, place, worst);
+        Finding finding = start(polls ? "polling" : is_io(sum.kind) ? "io" : "transfer", spenders, place, worst);
         if (finding.share < least_share_of_other_time) return;
         finding.text = fmt::format("{} spend{} {} in {}{}", ranks_label(spenders.ranks), ending(spenders),
                                    cost(finding, spenders), call_name(analysis_, place), work(sum, polls));
@@ -159,9 +159,9 @@ private:
 
     static std::string work(const Row& site, bool polls) {
         if (polls) return fmt::format(", where {} polls find nothing", count_label(site.fruitless_polls));
-        const Bytes bytes = site.kind == Kind::io ? site.sent + site.received : std::max(site.sent, site.received);
-        return fmt::format("{} ({}{})", site.kind == Kind::io ? "" : ", beyond any waiting",
-                           count_label(site.calls, "call"), bytes == Bytes{} ? "" : ", " + bytes_label(bytes));
+        const Bytes bytes = is_io(site.kind) ? site.sent + site.received : std::max(site.sent, site.received);
+        return fmt::format("{} ({}{})", is_io(site.kind) ? "" : ", beyond any waiting", count_label(site.calls, "call"),
+                           bytes == Bytes{} ? "" : ", " + bytes_label(bytes));
     }
 
     const Analysis& analysis_;

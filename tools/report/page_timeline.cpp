@@ -74,7 +74,7 @@ private:
     size_t label_of(PlaceId place) {
         if (const auto known = label_ids_.find(place); known != label_ids_.end()) return known->second;
         if (label_bytes_ > most_bytes_of_labels) return 0;
-        const bool is_region = analysis_.profile.places[place].kind == Kind::user;
+        const bool is_region = analysis_.profile.places[place].kind == FunctionKind::user;
         labels_.push_back(
             literal(is_region ? std::string(function_name(analysis_, place)) : call_name(analysis_, place)));
         label_bytes_ += labels_.back().size();

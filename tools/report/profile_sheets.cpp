@@ -29,7 +29,7 @@ SheetOf<RowGroup> by_site(const Report& report, const char* key, const char* tit
 Sheet functions_sheet(const Report& report) {
     const Analysis& analysis = report.analysis;
     const auto by_function = [](const Row& row) {
-        return row.kind == Kind::user || row.calls == 0 ? no_group : raw(row.region);
+        return row.kind == FunctionKind::user || row.calls == 0 ? no_group : raw(row.region);
     };
     SheetOf sheet(report.clock, "functions", "Functions", group_rows(analysis, by_function));
     sheet.column("function", "Function", [&](const Row& row) { return function_name(analysis, row.place); });

@@ -56,8 +56,7 @@ std::vector<std::string> flaws_of(const Trace& trace, const Analysis& analysis) 
     add(analysis.mismatches.receives_alone, "Receives without a send, whose waiting is not counted");
     add(analysis.mismatches.received_early, "Messages that arrive before they leave, as the clocks disagree");
     const auto& places = analysis.profile.places;
-    if (std::all_of(places.begin(), places.end(),
-                    [](const auto& place) { return place.kind == analysis::Kind::user; })) {
+    if (std::all_of(places.begin(), places.end(), [](const auto& place) { return place.kind == FunctionKind::user; })) {
         // An archive that defines no MPI function has said so itself.
         if (std::find(flaws.begin(), flaws.end(), no_mpi_calls) == flaws.end()) flaws.emplace_back(no_mpi_calls);
     }

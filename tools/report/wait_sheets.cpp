@@ -35,15 +35,15 @@ Sheet time_sheet(const Report& report) {
     for (const RowGroup& site : report.sites) {
         const Ticks own = without(site.time, site.waiting);
         if (bounds_run(site.kind)) times.init_finalize += site.time;
-        if (site.kind == Kind::io) {
+        if (is_io(site.kind)) {
             times.io += own;
         } else {
             times.polling += std::min(own, site.polling);
         }
     }
     for (const UnfinishedCall& call : report.analysis.unfinished) {
-        const Kind kind = report.analysis.profile.places[call.place].kind;
-        if (!bounds_run(kind) && kind != Kind::io) times.unfinished += call.length();
+        const FunctionKind kind = report.analysis.profile.places[call.place].kind;
+        if (!bounds_run(kind) && !is_io(kind)) times.unfinished += call.length();
     }
     const Ticks rest = without(times.mpi, times.waiting + times.polling + times.io);
     times.unfinished = std::min(times.unfinished, rest);

@@ -15,14 +15,16 @@ constexpr Bytes eager_limit{4000};
 
 class Follower {
 public:
-    Follower(const JournalTrace& trace, const Location& location, Transfers& transfers, CollectivesSeen& seen)
+    Follower(const JournalTrace& trace, const FunctionKinds& kinds, const Location& location, Transfers& transfers,
+             CollectivesSeen& seen)
         : definitions_(trace.definitions()),
           process_(*trace.process(location.rank)),
           live_(process_.journal.threads.at(location.thread)),
           transfers_(transfers),
           seen_(seen),
           tail_{location},
-          opened_at_ns_(trace.opened_at_ns()) {
+          opened_at_ns_(trace.opened_at_ns()),
+          calls_(kinds) {
         for (const OpenHandle& entry : process_.journal.open_handles) {
             if (entry.active && entry.kind == OpenHandle::Kind::send) open_sends_[entry.request] = {};
         }
@@ -44,9 +46,9 @@ public:
             describe_polls();
         if (live_.awaits_more) tail_.needs.emplace_back();
         if (tail_.activity == Activity::in_call) {
-            const std::string& name = definitions_.regions[tail_.region].name;
-            tail_.any_will_do = name == "MPI_Waitany" || name == "MPI_Waitsome";
-            for (Need& need : tail_.needs) refine(need, name);
+            const FunctionKind kind = function_kind(definitions_, tail_.region);
+            tail_.any_will_do = is_one_of(kind, FunctionKind::wait_any, FunctionKind::wait_some);
+            for (Need& need : tail_.needs) refine(need, kind);
         }
         if (paused_ || !process_.journal.stopped.empty()) tail_.activity = Activity::unknown;
         if (process_.journal.identity().finished || (!live_.is_alive && tail_.location.thread != 0))
@@ -55,14 +57,9 @@ public:
     }
 
 private:
-    struct OpenCall {
-        RegionId region;
-        SiteId site;
-        Ticks since;
-    };
     /// Nothing where the send began before the events that are read.
     struct SendStart {
-        RegionId function = RegionId::none;
+        FunctionKind function = FunctionKind::other;
         Bytes bytes{};
     };
 
@@ -80,8 +77,7 @@ private:
     }
 
     void on(const event::Enter& enter) {
-        open_.push_back({enter.region, enter.site, time_});
-        if (definitions_.regions[enter.region].is_mpi()) forget_last_call();
+        if (calls_.enter(time_, enter).is_mpi()) forget_last_call();
     }
 
     void forget_last_call() {
@@ -91,38 +87,36 @@ private:
     }
 
     void on(const event::Leave& leave) {
-        const OpenCall call = open_.back();
-        open_.pop_back();
-        const Region& region = definitions_.regions[leave.region];
-        if (!region.is_mpi()) return;
+        const CallFrame& call = calls_.leave(time_, leave.unfinished);
+        if (!call.is_mpi()) return;
         if (leave.unfinished) [[unlikely]]
-            return on_unfinished(call, region);
+            return on_unfinished(call);
         tail_.activity = Activity::outside_mpi;
         tail_.region = call.region;
         tail_.site = call.site;
         tail_.since = time_;
         // The messages of a callback are not those of the call around it.
-        if (!open_.empty() && definitions_.regions[open_.back().region].is_mpi()) forget_last_call();
+        if (calls_.kind() != FunctionKind::user) forget_last_call();
     }
 
-    [[gnu::noinline]] void on_unfinished(const OpenCall& call, const Region& region) {
-        seen_.finalizes |= region.name == "MPI_Finalize";
+    [[gnu::noinline]] void on_unfinished(const CallFrame& call) {
+        seen_.finalizes |= ends_mpi(call.kind);
         // The innermost unfinished call is the one that the thread is in. One that a gap has closed is not.
         if (tail_.activity == Activity::in_call && time_ == closed_) return;
         closed_ = time_;
         tail_.activity = Activity::in_call;
         tail_.region = call.region;
         tail_.site = call.site;
-        tail_.since = call.since;
+        tail_.since = call.begin;
         describe_last_messages();
     }
 
     void on(const event::Send& send) {
         transfers_.add({send.comm, send.to, send.tag, 1, time_});
         if (!sent_) sent_ = send;
-        if (send.request == RequestId::none || open_sends_.empty() || open_.empty()) return;
+        if (send.request == RequestId::none || open_sends_.empty() || calls_.empty()) return;
         if (const auto open = open_sends_.find(send.request); open != open_sends_.end())
-            open.value() = {open_.back().region, send.bytes};
+            open.value() = {calls_.kind(), send.bytes};
     }
 
     void on(const event::Receive& receive) {
@@ -153,20 +147,20 @@ private:
         }
     }
 
-    /// What only the function's name tells.
-    static void refine(Need& need, std::string_view function) {
-        if (function.starts_with("MPI_Ssend")) need.may_buffer = false;
-        if (function.starts_with("MPI_Bsend") || function == "MPI_Comm_free") need.kind = Need::Kind::unknown;
-        if (function == "MPI_Finalize" && need.kind == Need::Kind::collective) need.kind = Need::Kind::finalize;
+    /// Adds what the events do not tell, but the kind of the function does.
+    void refine(Need& need, FunctionKind function) const {
+        const bool send_blocks = sent_ && sent_->request == RequestId::none;
+        if (send_blocks && function == FunctionKind::synchronous_send) need.may_buffer = false;
+        if (send_blocks && function == FunctionKind::buffered_send) need.kind = Need::Kind::unknown;
+        if (function == FunctionKind::comm_free) need.kind = Need::Kind::unknown;
+        if (ends_mpi(function) && need.kind == Need::Kind::collective) need.kind = Need::Kind::finalize;
     }
 
     void refine_send(Need& need, const OpenHandle& request) const {
         const SendStart& start = open_sends_.at(request.request);
-        const std::string_view function =
-            start.function == RegionId::none ? std::string_view() : definitions_.regions[start.function].name;
-        if (function.starts_with("MPI_Ibsend")) need.kind = Need::Kind::unknown;
-        need.may_buffer =
-            start.bytes <= eager_limit && request.mode != SendMode::synchronous && !function.starts_with("MPI_Issend");
+        if (start.function == FunctionKind::buffered_send) need.kind = Need::Kind::unknown;
+        need.may_buffer = start.bytes <= eager_limit && request.mode != SendMode::synchronous &&
+                          start.function != FunctionKind::synchronous_send;
     }
 
     void add_requests(const std::set<uint64_t>& handles, std::vector<Need>& needs) const {
@@ -223,7 +217,7 @@ private:
     Ticks time_;
     Ticks closed_;
     bool paused_ = false;
-    std::vector<OpenCall> open_;
+    CallStack<> calls_;
     tsl::robin_map<RequestId, SendStart> open_sends_;  ///< Those that the board has.
     // Of the last MPI call. One that blocks has at most one send of its own.
     std::optional<event::Send> sent_;
@@ -233,8 +227,9 @@ private:
 
 }  // namespace
 
-ThreadTail follow_thread(JournalTrace& trace, LocationId thread, Transfers& transfers, CollectivesSeen& seen) {
-    Follower follower(trace, trace.definitions().locations[thread], transfers, seen);
+ThreadTail follow_thread(JournalTrace& trace, const FunctionKinds& kinds, LocationId thread, Transfers& transfers,
+                         CollectivesSeen& seen) {
+    Follower follower(trace, kinds, trace.definitions().locations[thread], transfers, seen);
     for_each_event(trace, thread, [&](const Event& event) { follower.add(event); });
     transfers.finish();
     return follower.finish();

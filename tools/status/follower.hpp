@@ -2,6 +2,7 @@
 #pragma once
 
 #include "output/merge/journal_trace.hpp"
+#include "output/stream/calls.hpp"
 #include "tools/status/in_flight.hpp"
 #include "tools/status/need.hpp"
 #include "tools/status/status.hpp"
@@ -36,6 +37,7 @@ struct CollectivesSeen {
 };
 
 /// `thread` must have a journal.
-ThreadTail follow_thread(JournalTrace& trace, LocationId thread, Transfers& transfers, CollectivesSeen& seen);
+ThreadTail follow_thread(JournalTrace& trace, const FunctionKinds& kinds, LocationId thread, Transfers& transfers,
+                         CollectivesSeen& seen);
 
 }  // namespace commtrail

@@ -7,12 +7,12 @@ using journal::OpenHandle;
 using journal::PlacedJournal;
 
 Need collective_need(const event::CollectiveEnd& call, WorldRank rank, const Definitions& definitions) {
-    const bool is_root = call.root == Rank::root_self || definitions.world_rank(call.comm, rank, call.root) == rank;
+    const std::optional<WorldRank> root = named_root(definitions, call.comm, rank, call.root);
     return {.kind = Need::Kind::collective,
             .comm = call.comm,
             .peer = call.root,
-            .operation = call.operation,
-            .required = required_participants(call, is_root)};
+            .signature = {call.operation, root},
+            .required = required_participants(call, root == rank)};
 }
 
 }  // namespace

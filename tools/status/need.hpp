@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output/journal/placed_journal.hpp"
-#include "output/mpi/required_participants.hpp"
+#include "output/mpi/collective_rules.hpp"
 
 namespace commtrail {
 
@@ -16,7 +16,7 @@ struct Need {
     bool may_buffer = false;  ///< A send that MPI has most likely not waited with.
 
     // Of a collective.
-    Operation operation = Operation::barrier;
+    CollectiveSignature signature{};
     bool blocks = false;
     RequiredParticipants required = RequiredParticipants::unknown;
     uint64_t number = 0;  ///< On its communicator; 0 where unknown.

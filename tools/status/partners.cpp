@@ -107,7 +107,7 @@ const Awaited* Partners::receiver_for(const Need& need, WorldRank rank) const {
 
 /// Freeing takes a communicator's count off the board, so the journals have to tell.
 bool Partners::has_freed_without(WorldRank member, const Need& need, WorldRank waiter) const {
-    if (!need.blocks || need.operation == Operation::destroy_handle) return false;
+    if (!need.blocks || need.signature.operation == Operation::destroy_handle) return false;
     if (!tails_.is_whole(member) || !tails_.is_whole(waiter)) return false;
     const auto seen_on = [&](WorldRank rank) {
         const auto& comms = tails_.collectives[rank].comms;
@@ -129,15 +129,14 @@ bool Partners::has_arrived(WorldRank member, const Need& need, WorldRank waiter)
     const auto open = open_collectives_.find({need.comm, member, need.number});
     if (open == open_collectives_.end()) return true;
     const Need& other = open->second;
-    return other.operation == need.operation && other.blocks == need.blocks &&
-           (other.peer == need.peer || definitions_.comms[need.comm].is_inter());
+    return other.blocks == need.blocks && other.signature.agrees_with(need.signature);
 }
 
 const Awaited* Partners::absentees_of(const Need& need, WorldRank rank) {
     const Group* peers = definitions_.peers(need.comm, rank);
     if (need.number == 0 || peers == nullptr) return nullptr;
     const auto [known, is_new] = absentees_.try_emplace(
-        {need.kind, need.comm, peers, need.number, need.operation, need.blocks, need.peer, need.required});
+        {need.kind, need.comm, peers, need.number, need.signature.operation, need.blocks, need.peer, need.required});
     if (is_new) {
         const auto absent_among = [&](std::vector<WorldRank> members) {
             std::erase_if(members, [&](WorldRank member) { return has_arrived(member, need, rank); });

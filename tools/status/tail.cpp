@@ -36,6 +36,7 @@ Tails read_tails(JournalTrace& trace) {
     tails.threads.resize(definitions.locations.size());
     std::vector<Transfers> transfers(tails.threads.size());
     const size_t most_transfers = std::max<size_t>((1 << 19) / (transfers.size() + 1), 64);
+    const FunctionKinds kinds(definitions);
     std::mutex mutex;
     for_each_in_parallel(tails.threads.size(), [&](size_t index) {
         const auto id = static_cast<LocationId>(index);
@@ -44,7 +45,7 @@ Tails read_tails(JournalTrace& trace) {
         if (trace.process(location.rank) == nullptr) return;
         Transfers own(location.rank, most_transfers, tails.is_whole(location.rank));
         CollectivesSeen seen;
-        tails.threads[index] = follow_thread(trace, id, own, seen);
+        tails.threads[index] = follow_thread(trace, kinds, id, own, seen);
         transfers[index] = std::move(own);
         const std::lock_guard lock(mutex);
         add(tails.collectives[location.rank], seen);

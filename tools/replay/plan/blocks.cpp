@@ -7,8 +7,8 @@ Bytes divided(Bytes total, int64_t blocks) { return {blocks > 0 ? total.value / 
 
 /// `own` is the total in the direction of the root's one block, and `all` in that of everybody's.
 Block rooted(Bytes own, Bytes all, const event::CollectiveEnd& collective, const Membership& membership) {
+    if (!is_root(collective.root, membership.rank, membership.is_inter)) return {own};
     if (collective.root == Rank::root_self) return {divided(all, membership.peers)};
-    if (membership.is_inter || collective.root != membership.rank) return {own};
     // Another tool does not flag MPI_IN_PLACE, but the missing block shows it.
     const bool in_place = collective.in_place || (own == Bytes{} && all > own && !is_irregular(collective.operation));
     return {in_place && !is_irregular(collective.operation) ? divided(all, membership.size - 1) : own, in_place};
@@ -36,12 +36,6 @@ Membership membership_in(const CommSet& set, CommId comm, WorldRank process) {
     const Group* own = &set.groups[communicator.group];
     if (communicator.is_inter() && own->rank_of(process) == Rank::none) own = &set.groups[communicator.other];
     return {own->rank_of(process), own->size(), set.peers(comm, process)->size(), communicator.is_inter()};
-}
-
-bool is_irregular(Operation operation) {
-    using enum Operation;
-    return operation == gatherv || operation == scatterv || operation == allgatherv || operation == alltoallv ||
-           operation == alltoallw || operation == reduce_scatter;
 }
 
 Block block_of(const event::CollectiveEnd& collective, const Membership& membership) {
@@ -76,7 +70,7 @@ SizeScale scale_for(Operation operation, const Membership& membership, SizeScale
 
 std::pair<uint64_t, uint64_t> blocks_held(Operation operation, Rank root, const Membership& membership) {
     const auto all = static_cast<uint64_t>(membership.peers);
-    const uint64_t at_root = root == (membership.is_inter ? Rank::root_self : membership.rank) ? all : 1;
+    const uint64_t at_root = is_root(root, membership.rank, membership.is_inter) ? all : 1;
     switch (operation) {
         case Operation::bcast: return {0, 1};
         case Operation::gather: return {1, at_root};

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "output/mpi/collective_rules.hpp"
 #include "tools/replay/plan/script.hpp"
 
 namespace commtrail::replay {
@@ -16,9 +17,6 @@ struct Membership {
     bool is_inter = false;
 };
 Membership membership_in(const CommSet& set, CommId comm, WorldRank process);
-
-/// Its blocks may differ from rank to rank.
-bool is_irregular(Operation operation);
 
 struct Block {
     Bytes bytes{};  ///< Where blocks differ, this rank's own, if it has just one.

@@ -10,23 +10,22 @@ namespace commtrail::replay {
 
 class Calls::Thread {
 public:
-    Thread(Trace& trace, LocationId location) : definitions_(trace.definitions()), reader_(trace.events(location)) {}
+    Thread(Trace& trace, const FunctionKinds& kinds, LocationId location)
+        : timeline_(trace.definitions().timeline), kinds_(kinds), reader_(trace.events(location)) {}
 
     /// Fills `call`. False at the end.
     bool advance() {
         call.events.clear();
         while (const Event* event = next_event()) {
             if (const auto* enter = std::get_if<event::Enter>(&event->body)) {
-                if (!is_mpi(enter->region)) continue;
+                if (kinds_[enter->region] == FunctionKind::user) continue;
                 const bool cuts_a_call = !open_.empty();
-                if (cuts_a_call) close(open_.back(), event->time, false);
-                open_.push_back(*enter);
-                since_ = event->time;
+                if (cuts_a_call) close(open_.innermost(), event->time, false);
+                since_ = open_.enter(event->time, *enter).begin;
                 if (cuts_a_call) return true;
             } else if (const auto* leave = std::get_if<event::Leave>(&event->body)) {
-                if (open_.empty() || !is_mpi(leave->region)) continue;
-                close(open_.back(), event->time, leave->unfinished);
-                open_.pop_back();
+                if (open_.empty() || kinds_[leave->region] == FunctionKind::user) continue;
+                close(open_.leave(event->time, leave->unfinished), event->time, leave->unfinished);
                 return true;
             } else {
                 call.events.push_back(event->body);
@@ -37,8 +36,8 @@ public:
             }
         }
         if (open_.empty()) return false;
-        close(open_.back(), since_, true);
-        open_.clear();
+        close(open_.innermost(), since_, true);
+        open_ = CallStack(kinds_);
         return true;
     }
 
@@ -46,10 +45,6 @@ public:
     bool has_number = false;
 
 private:
-    bool is_mpi(RegionId region) const {
-        return definitions_.regions.contains(region) && definitions_.regions[region].is_mpi();
-    }
-
     const Event* next_event() {
         if (next_ == batch_.size()) {
             next_ = 0;
@@ -62,19 +57,20 @@ private:
         return &batch_[next_++];
     }
 
-    void close(const event::Enter& entered, Ticks time, bool unfinished) {
-        call.entered = entered;
-        call.begin = nanoseconds(definitions_.timeline, since_);
-        call.end = std::max(call.begin, nanoseconds(definitions_.timeline, time));
+    void close(const CallFrame& frame, Ticks time, bool unfinished) {
+        static_cast<CallFrame&>(call) = frame;
+        call.begin = nanoseconds(timeline_, since_);
+        call.end = std::max(call.begin, nanoseconds(timeline_, time));
         call.unfinished = unfinished;
         since_ = time;
     }
 
-    const Definitions& definitions_;
+    const Timeline& timeline_;
+    const FunctionKinds& kinds_;
     std::unique_ptr<EventReader> reader_;
     std::vector<Event> batch_;
     size_t next_ = 0;
-    std::vector<event::Enter> open_;
+    CallStack<> open_{kinds_};  ///< MPI calls only.
     Ticks since_{};
 };
 
@@ -82,12 +78,12 @@ namespace {
 constexpr auto begins_later = [](const auto* a, const auto* b) { return a->call.begin > b->call.begin; };
 }  // namespace
 
-Calls::Calls(Trace& trace, WorldRank rank) : rank_(rank) {
+Calls::Calls(Trace& trace, WorldRank rank) : rank_(rank), kinds_(trace.definitions()) {
     const auto& locations = trace.definitions().locations;
     auto own = std::partition_point(locations.begin(), locations.end(), [&](auto& each) { return each.rank < rank; });
     for (; own != locations.end() && own->rank == rank; ++own) {
         const auto location = static_cast<LocationId>(own - locations.begin());
-        threads_.push_back(std::make_unique<Thread>(trace, location));
+        threads_.push_back(std::make_unique<Thread>(trace, kinds_, location));
         if (threads_.back()->advance()) waiting_.push_back(threads_.back().get());
     }
     if (!threads_.empty()) threads_.front()->has_number = true;

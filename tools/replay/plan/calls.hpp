@@ -1,6 +1,7 @@
 // The MPI calls of one rank, each with its events, in the order in which its threads began them.
 #pragma once
 
+#include "output/stream/calls.hpp"
 #include "output/stream/trace.hpp"
 
 #include <map>
@@ -8,12 +9,9 @@
 namespace commtrail::replay {
 
 /// An MPI call inside another, from a callback, cuts the outer one in two. An event outside any call is a call itself.
-struct Call {
-    event::Enter entered{};
-    uint16_t thread = 0;  ///< That of the replay which makes it.
-    Ticks begin{};        ///< In nanoseconds.
-    Ticks end{};
-    bool unfinished = false;
+/// Times are nanoseconds since the trace began.
+struct Call : CallFrame {
+    uint16_t thread = 0;  ///< The thread of the replay that makes it.
     std::vector<Event::Body> events{};
 };
 
@@ -31,6 +29,7 @@ private:
     uint16_t number_for_thread(Ticks first_call);
 
     WorldRank rank_;
+    FunctionKinds kinds_;
     std::vector<std::unique_ptr<Thread>> threads_;
     std::vector<Thread*> waiting_;  ///< A heap of those that have a call ready.
     Thread* current_ = nullptr;

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "output/base/error.hpp"
+#include "output/matching/epochs.hpp"
 #include "output/matching/participants.hpp"
 #include "output/model/definition_labels.hpp"
 #include "tools/replay/plan/blocks.hpp"
@@ -15,21 +16,15 @@ class Draft {
 public:
     Draft(const Definitions& definitions, WorldRank rank, Script& script)
         : definitions_(definitions), rank_(rank), script_(script) {
-        for (const Region& region : definitions.regions) functions_.add(function_named(region.name));
         script.collectives.assign(definitions.comms.size() + definitions.windows.size(), 0);
     }
 
     void add(const Call& call) {
         call_ = &call;
-        function_ = functions_.contains(call.entered.region) ? functions_[call.entered.region] : Function::other;
-        if (function_ == Function::init) {
-            script_.start = call.end;
-            return;
-        }
-        if (function_ == Function::finalize) {
-            if (script_.finish == Ticks{}) script_.finish = call.begin;
-            return;
-        }
+        const RunBounds::Bound bound = bounds_.add(call.kind);
+        if (bound == RunBounds::Bound::start && script_.finish == Ticks{}) script_.start = call.end;
+        if (bound == RunBounds::Bound::end && script_.finish == Ticks{}) script_.finish = call.begin;
+        if (is_one_of(call.kind, FunctionKind::init, FunctionKind::finalize)) return;
         for (const Event::Body& event : call.events) std::visit([this](const auto& body) { on(body); }, event);
         if (steps_.empty() && !call.unfinished) add_what_has_no_event();
         if (!steps_.empty()) end_call();
@@ -53,17 +48,17 @@ private:
     void on(const event::Send& send) {
         Step& step = add_step(Action::send);
         address(step, send.comm, send.to, send.tag, send.bytes);
-        step.mode = function_ == Function::buffered_send      ? SendMode::buffered
-                    : function_ == Function::synchronous_send ? SendMode::synchronous
-                    : function_ == Function::ready_send       ? SendMode::ready
-                                                              : send.mode;
+        step.mode = call_->kind == FunctionKind::buffered_send      ? SendMode::buffered
+                    : call_->kind == FunctionKind::synchronous_send ? SendMode::synchronous
+                    : call_->kind == FunctionKind::ready_send       ? SendMode::ready
+                                                                    : send.mode;
         if (step.mode == SendMode::ready) script_.has_ready_sends = true;
         step.done = send.request == RequestId::none ? call_->end.value : UINT64_MAX;
         if (send.request != RequestId::none) start(step, key(Action::send, send.request));
     }
     void on(const event::SendComplete& sent) {
         complete(key(Action::send, sent.request), [&](Step& send) {
-            if (function_ != Function::request_free) send.done = call_->end.value;
+            if (call_->kind != FunctionKind::request_free) send.done = call_->end.value;
         });
     }
     void on(const event::ReceivePost& post) {
@@ -81,7 +76,7 @@ private:
             step.action = Action::receive;
             address(step, receive.comm, receive.from, receive.tag, receive.bytes);
             step.unfinished = false;
-            if (function_ != Function::request_free) step.done = call_->end.value;
+            if (call_->kind != FunctionKind::request_free) step.done = call_->end.value;
         };
         if (receive.request == RequestId::none || !complete(key(Action::receive, receive.request), bind)) {
             bind(add_step(Action::receive));
@@ -95,7 +90,7 @@ private:
         complete(key(Action::receive, cancelled.request), drop) || complete(key(Action::send, cancelled.request), drop);
     }
     void on(const event::Probe& probe) {
-        if (function_ == Function::matched_probe) return;
+        if (call_->kind == FunctionKind::matched_probe) return;
         address(add_step(Action::probe), probe.comm, probe.from, probe.tag, probe.bytes);
     }
 
@@ -142,7 +137,7 @@ private:
         step.only_reads = transfer.sent == Bytes{};
         step.bytes = std::max(transfer.sent, transfer.received);
         if (transfer.kind == RmaKind::compare_and_swap) step.bytes = transfer.received;
-        if (function_ == Function::request_rma) start(step, rma_key(transfer.window, transfer.id));
+        if (call_->kind == FunctionKind::request_rma) start(step, rma_key(transfer.window, transfer.id));
     }
     void on(const event::RmaComplete& completed) {
         if (!is_flush()) complete(rma_key(completed.window, completed.id), [](Step&) {});
@@ -154,37 +149,35 @@ private:
     void on(const event::RmaSync& sync) { on_window(Action::flush, sync.window, is_flush() ? sync.target : Rank::any); }
     void on(const event::RmaGroupSync& sync) {
         if (sync.closes) {
-            on_window(function_ == Function::win_wait ? Action::close_exposure : Action::close_access, sync.window);
+            on_window(call_->kind == FunctionKind::win_wait ? Action::close_exposure : Action::close_access,
+                      sync.window);
             return;
         }
         Step& step =
-            on_window(function_ == Function::win_post ? Action::open_exposure : Action::open_access, sync.window);
-        if (!definitions_.groups.contains(sync.group)) return;
-        const Group* members = definitions_.peers(step.comm, rank_);
-        for (const WorldRank process : definitions_.groups[sync.group].members()) {
-            const Rank rank = members != nullptr ? members->rank_of(process) : Rank{0};
+            on_window(call_->kind == FunctionKind::win_post ? Action::open_exposure : Action::open_access, sync.window);
+        for_each_epoch_peer(definitions_, sync, rank_, [&](Rank rank) {
             check_peer(step.comm, rank);
             // It counts as a member once its own side of the epoch is found.
             add_block_sizes(step, {Direction::send, rank, 0});
-        }
+        });
     }
 
     /// Fruitless polls, and what Score-P shows only as a call.
     void add_what_has_no_event() {
-        if (call_->entered.polls > 0 || is_poll(function_)) {
-            add_step(Action::poll).polls = std::max<uint64_t>(call_->entered.polls, 1);
+        if (call_->polls > 0 || is_poll(call_->kind)) {
+            add_step(Action::poll).polls = std::max<uint64_t>(call_->polls, 1);
         } else if (is_flush() && !call_->events.empty()) {
             const auto* completed = std::get_if<event::RmaComplete>(&call_->events.front());
             if (completed != nullptr) on_window(Action::flush, completed->window, Rank::any);
-        } else if (function_ == Function::neighbourhood && is_foreign(CommId{0})) {
+        } else if (call_->kind == FunctionKind::neighbourhood && is_foreign(CommId{0})) {
             script_.remark(Remark::unknown_collective);
         }
     }
 
     void describe_creation(Step& step, CommId over, CommId created) {
-        const bool is_known = step.function >= Function::comm_dup && step.function <= Function::intercomm_merge;
-        const bool has_parent =
-            step.function != Function::comm_create_group && step.function != Function::intercomm_create;
+        using enum FunctionKind;
+        const bool has_parent = is_one_of(step.function, comm_dup, comm_split, intercomm_merge);
+        const bool is_known = has_parent || is_one_of(step.function, comm_create_group, intercomm_create);
         if (!is_known || (!has_parent && created == CommId::none)) return;
         step.action = Action::create_comm;
         step.operation = Operation::create_handle;
@@ -198,11 +191,10 @@ private:
     void describe_collective(Step& step, const event::CollectiveEnd& end) {
         const Membership place = membership(end.comm);
         const bool lacks_blocks = is_irregular(end.operation) && is_foreign(end.comm);
-        if ((lacks_blocks && place.is_inter) || (step.function == Function::neighbourhood && !end.neighbourhood)) {
+        if ((lacks_blocks && place.is_inter) || (step.function == FunctionKind::neighbourhood && !end.neighbourhood)) {
             return script_.remark(Remark::unknown_collective);
         }
-        const bool is_rooted = end.operation == Operation::reduce ||
-                               (end.operation >= Operation::bcast && end.operation <= Operation::scatterv);
+        const bool is_rooted = has_root(end.operation);
         const bool in_root_group = place.is_inter && (end.root == Rank::root_self || end.root == Rank::root_this_group);
         if (is_rooted && !in_root_group) check_peer(end.comm, end.root);
         const Block block = block_of(end, place);
@@ -239,10 +231,10 @@ private:
     }
 
     Step& add_step(Action action) {
-        const WordPair site{raw(call_->entered.region), raw(call_->entered.site)};
+        const WordPair site{raw(call_->region), raw(call_->site)};
         auto known = calls_.find(site);
         if (known == calls_.end()) {
-            known = calls_.emplace(site, script_.calls.add({call_->entered.region, call_->entered.site})).first;
+            known = calls_.emplace(site, script_.calls.add(call_->call_site())).first;
         }
         Step& step = steps_.emplace_back();
         step.begin = call_->begin;
@@ -250,7 +242,7 @@ private:
         step.call = known->second;
         step.thread = call_->thread;
         step.action = action;
-        step.function = function_;
+        step.function = call_->kind;
         return step;
     }
 
@@ -310,7 +302,7 @@ private:
         if (started.index >= script_.steps.size()) end_call();
         Step& step = add_step(Action::complete);
         step.slot = started.slot;
-        step.postponed = function_ == Function::request_free;
+        step.postponed = call_->kind == FunctionKind::request_free;
         spare_.emplace_back(started.slot, std::max(call_->end, call_->begin + Ticks{1}));
         return true;
     }
@@ -339,7 +331,9 @@ private:
     bool is_foreign(CommId comm) const {
         return definitions_.comms.contains(comm) && definitions_.comms[comm].uuid.is_nil();
     }
-    bool is_flush() const { return function_ == Function::win_flush || function_ == Function::win_flush_local; }
+    bool is_flush() const {
+        return call_->kind == FunctionKind::win_flush || call_->kind == FunctionKind::win_flush_local;
+    }
     Gathered& gathered() {
         if (call_->thread >= gathered_.size()) gathered_.resize(call_->thread + 1U);
         return gathered_[call_->thread];
@@ -352,7 +346,7 @@ private:
     const Definitions& definitions_;
     WorldRank rank_;
     Script& script_;
-    Table<RegionId, Function> functions_;
+    RunBounds bounds_;
     Table<CommId, Membership> memberships_;
     WordPairMap<CallId> calls_;
     WordPairMap<Pending> pending_;
@@ -360,7 +354,6 @@ private:
     std::vector<Gathered> gathered_;
 
     const Call* call_ = nullptr;
-    Function function_ = Function::other;
     std::vector<Step> steps_;  ///< Those of `call_`.
 };
 

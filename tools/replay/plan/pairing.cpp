@@ -3,6 +3,7 @@
 #include <map>
 
 #include "output/base/error.hpp"
+#include "output/matching/epochs.hpp"
 #include "output/matching/messages.hpp"
 #include "output/model/definition_labels.hpp"
 #include "tools/replay/plan/blocks.hpp"
@@ -16,17 +17,21 @@ constexpr uint64_t steps_per_round = Spool<Step>::page_records * Spool<Step>::pa
 // What the members of a collective or epoch tell each other is matched like messages, under tags that no message has.
 constexpr Tag arguments_tag{-3};
 constexpr Tag totals_tag{-4};
-Tag epoch_tag(WindowId window) { return Tag{-5 - static_cast<int32_t>(raw(window))}; }
+static_assert(raw(totals_tag) > EpochMessage::highest_tag);
 
 struct Side {
     uint64_t index = 0;  ///< Of the step, or of an epoch's share.
     uint64_t begin = 0;
     uint64_t done = 0;
-    /// A message's request, a collective's operation and root, or its total received.
+    /// A message's request, or the total that a collective receives.
     uint64_t detail = 0;
     CallSite call{};
     bool may_wait = false;
     bool unfinished = false;
+    // Of a collective.
+    Action action = Action::nothing;
+    Operation operation = Operation::create_handle;
+    Rank root = Rank::none;
 };
 
 struct PeerOperation {
@@ -127,8 +132,9 @@ private:
         } else if (step.action == Action::open_access || step.action == Action::open_exposure) {
             for (side.index = step.first_share; side.index < step.first_share + step.shares; ++side.index) {
                 const Rank member = script_.shares.visit(side.index).first;
-                if (step.action == Action::open_access) tell(step.comm, member, epoch_tag(step.window), {}, side);
-                if (step.action == Action::open_exposure) expect(step.comm, member, epoch_tag(step.window), {}, side);
+                const Tag tag = post_to_start.tag(step.window);
+                if (step.action == Action::open_exposure) tell(step.comm, member, tag, {}, side);
+                if (step.action == Action::open_access) expect(step.comm, member, tag, {}, side);
             }
         } else if (const size_t sequence = sequence_of(step, definitions_); sequence != no_sequence) {
             const uint64_t ordinal = ordinals_[sequence]++;
@@ -143,8 +149,9 @@ private:
         if (place.is_inter) return;
         const bool has_block = step.action == Action::collective && !is_irregular(step.operation);
         const Bytes block = has_block ? step.bytes : Bytes{};
-        const uint32_t what = raw(step.action) << 8 | (step.action == Action::collective ? raw(step.operation) : 0);
-        side.detail = WordPair::word(what, step.peer);
+        side.action = step.action;
+        side.root = step.peer;
+        if (step.action == Action::collective) side.operation = step.operation;
         tell(step.comm, Rank{(raw(place.rank) + 1) % place.size}, arguments_tag, block, side);
         expect(step.comm, Rank{(raw(place.rank) + place.size - 1) % place.size}, arguments_tag, block, side);
         if (!step.estimated) return;
@@ -214,7 +221,12 @@ private:
     void compare_arguments(const Message<Side>& message) {
         const Side& other = message.sent.note;
         const Side& mine = message.received.note;
-        if (other.detail == mine.detail && message.bytes_sent == message.bytes_received) return;
+        const auto signature = [&](WorldRank rank, const Side& side) {
+            return CollectiveSignature{side.operation, named_root(definitions_, message.comm, rank, side.root)};
+        };
+        if (other.action == mine.action && signature(message.from, other).agrees_with(signature(message.to, mine)) &&
+            message.bytes_sent == message.bytes_received)
+            return;
         if (!definitions_.gaps.empty()) {
             // The ranks have lost different calls, so what follows in this sequence cannot be lined up.
             int64_t& agreed = script_.collectives[raw(message.comm)];
@@ -222,7 +234,7 @@ private:
                 mine.index, [&](Step& step) { agreed = std::min(agreed, static_cast<int64_t>(step.ordinal)); });
         }
         const auto spell = [&](WorldRank rank, const Side& side, Bytes block) {
-            const auto root = static_cast<int32_t>(side.detail);
+            const auto root = raw(side.root);
             return fmt::format("rank {} calls {} with {} bytes{}", raw(rank), call_label(definitions_, side.call),
                                block.value, root < 0 ? "" : fmt::format(" and root {}", root));
         };

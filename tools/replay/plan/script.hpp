@@ -8,18 +8,13 @@
 #include "output/base/spool.hpp"
 #include "output/model/definitions.hpp"
 #include "output/model/events.hpp"
-#include "tools/replay/plan/functions.hpp"
+#include "output/stream/calls.hpp"
 
 namespace commtrail::replay {
 
 enum class CallId : uint32_t {};
 /// Where an active request is kept from the step that starts it to the step that completes it.
 enum class Slot : uint32_t { none = UINT32_MAX };
-
-struct CallSite {
-    RegionId region = RegionId::none;
-    SiteId site = SiteId::none;
-};
 
 enum class Action : uint8_t {
     nothing,
@@ -74,7 +69,7 @@ struct Step {
     };
     uint16_t thread = 0;
     Action action = Action::nothing;
-    Function function = Function::other;
+    FunctionKind function = FunctionKind::other;
     union {
         SendMode mode{};
         Operation operation;

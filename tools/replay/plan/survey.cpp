@@ -15,8 +15,7 @@ CommId find_world(const Definitions& definitions) {
     const Group everyone = Group::world(static_cast<int32_t>(definitions.processes.size()));
     CommId world = CommId::none;
     definitions.comms.for_each([&](CommId id, const Communicator& comm) {
-        const bool is_from_init = definitions.regions.contains(comm.creator) &&
-                                  function_named(definitions.regions[comm.creator].name) == Function::init;
+        const bool is_from_init = function_kind(definitions, comm.creator) == FunctionKind::init;
         if (world != CommId::none || comm.is_self() || comm.is_inter() || comm.parent != CommId::none) return;
         if (!is_from_init && definitions.name(comm.name) != "MPI_COMM_WORLD") return;
         if (definitions.groups[comm.group].members() == everyone.members()) world = id;

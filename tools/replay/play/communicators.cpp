@@ -56,7 +56,7 @@ void Communicators::free(CommId comm) {
 }
 
 MPI_Comm Communicators::create_in_place(const Step& step) {
-    if (step.function == Function::comm_create_group || step.function == Function::intercomm_create) {
+    if (step.function == FunctionKind::comm_create_group || step.function == FunctionKind::intercomm_create) {
         return from_definition(step.created);
     }
     MPI_Comm parent = (*this)[step.comm];
@@ -64,9 +64,9 @@ MPI_Comm Communicators::create_in_place(const Step& step) {
     // Score-P gives all communicators of one member the same id.
     const bool is_left_out = step.created == CommId::none || definitions_.comms[step.created].is_self();
     const int key = is_left_out ? 0 : raw(membership(step.created).rank);
-    if (step.function == Function::comm_dup) {
+    if (step.function == FunctionKind::comm_dup) {
         check(MPI_Comm_dup(parent, &made));
-    } else if (step.function == Function::intercomm_merge) {
+    } else if (step.function == FunctionKind::intercomm_merge) {
         check(MPI_Intercomm_merge(parent, key != raw(membership(step.comm).rank) ? 1 : 0, &made));
     } else {
         check(MPI_Comm_split(parent, is_left_out ? MPI_UNDEFINED : static_cast<int>(raw(step.created)), key, &made));
@@ -119,7 +119,7 @@ MPI_Comm Communicators::with_topology(MPI_Comm base, CommId comm) {
     CommId original = comm;
     while (!definitions_.topologies.contains(original) && definitions_.comms[original].parent != CommId::none &&
            definitions_.regions.contains(definitions_.comms[original].creator) &&
-           function_named(definitions_.regions[definitions_.comms[original].creator].name) == Function::comm_dup) {
+           function_kind(definitions_, definitions_.comms[original].creator) == FunctionKind::comm_dup) {
         original = definitions_.comms[original].parent;
     }
     // A graph would not do for a grid: MPI pairs the two edges between the same two ranks in another way.

@@ -52,7 +52,7 @@ public:
         for (Request* request : background_) {
             progress_.inside.store(request->index + 1, std::memory_order_relaxed);
             awaited_.assign(1, request);
-            wait(Function::wait);
+            wait(FunctionKind::wait);
             finish(request, stage_.clock.now());
         }
         progress_.inside.store(0, std::memory_order_relaxed);
@@ -176,7 +176,7 @@ private:
     void keep(Request& request) { stage_.slots[raw(request.step.slot)].store(&request, std::memory_order_release); }
 
     /// A test costs more than a wait for a request that is complete, so the call is of the recorded kind.
-    void wait(Function recorded) {
+    void wait(FunctionKind recorded) {
         stage_.transport.await(awaited_);
         handles_.clear();
         for (Request* request : awaited_) {
@@ -185,7 +185,8 @@ private:
         }
         if (handles_.empty()) return;
         const auto count = static_cast<int>(handles_.size());
-        const bool is_single = count == 1 && recorded != Function::wait_all && recorded != Function::test_all;
+        const bool is_single =
+            count == 1 && !is_one_of(recorded, FunctionKind::wait_all, FunctionKind::wait_some, FunctionKind::test_all);
         // Not the constant, which GCC takes for an array of no elements.
         MPI_Status* volatile no_statuses = MPI_STATUSES_IGNORE;
         if (!is_poll(recorded)) {

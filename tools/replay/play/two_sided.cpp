@@ -51,7 +51,7 @@ public:
             static constexpr std::array by_mode{MPI_Isend, MPI_Ibsend, MPI_Issend, MPI_Irsend};
             return send(by_mode[raw(step.mode)], message, extent, &message.handle);
         }
-        if (step.function == Function::matched_probe && !step.in_turn && !step.postponed) {
+        if (step.function == FunctionKind::matched_probe && !step.in_turn && !step.postponed) {
             MPI_Message found = MPI_MESSAGE_NULL;
             check(MPI_Mprobe(raw(step.peer), raw(step.tag), comms_[step.comm], &found, MPI_STATUS_IGNORE));
             return check(MPI_Imrecv(message.data(), extent.count, extent.type, &found, &message.handle));

@@ -15,9 +15,9 @@ MPI_Datatype integer_of(Bytes bytes) {
 
 int flush(const Step& step, MPI_Win window) {
     const bool all = step.peer == Rank::any;
-    if (step.function == Function::win_flush)
+    if (step.function == FunctionKind::win_flush)
         return all ? MPI_Win_flush_all(window) : MPI_Win_flush(raw(step.peer), window);
-    if (step.function != Function::win_flush_local) return MPI_Win_sync(window);
+    if (step.function != FunctionKind::win_flush_local) return MPI_Win_sync(window);
     return all ? MPI_Win_flush_local_all(window) : MPI_Win_flush_local(raw(step.peer), window);
 }
 
@@ -66,7 +66,7 @@ void Windows::create(const Step& step, Entry& window) {
     // MPICH misplaces a rank's part of an allocated window unless all sizes are multiples of 16.
     const auto size = static_cast<MPI_Aint>((std::max(largest, step.bytes.value) + 15) / 16 * 16);
     // Open MPI cannot create a window of one member over the program's memory.
-    if (step.function == Function::win_create && comms_.membership(step.comm).size > 1) {
+    if (step.function == FunctionKind::win_create && comms_.membership(step.comm).size > 1) {
         check(MPI_Alloc_mem(size, MPI_INFO_NULL, &window.own_memory));
         std::memset(window.own_memory, 0, largest);
         check(MPI_Win_create(window.own_memory, size, 1, MPI_INFO_NULL, comms_[step.comm], &window.handle));
