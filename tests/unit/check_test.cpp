@@ -1,4 +1,4 @@
-// The verdicts of a check, on traces that are written by hand.
+// The results of a check, on traces that are written by hand.
 #include "tools/check/check.hpp"
 
 #include <fmt/core.h>
@@ -32,7 +32,7 @@ Lines found(Trace& trace) {
     Lines lines;
     for (const Finding& finding : check_trace(trace).findings) {
         lines.push_back(fmt::format("{} x{}: {} {}", fault_name(finding.fault), finding.count,
-                                    place_label(trace.definitions(), finding.first), finding.what));
+                                    occurrence_label(trace.definitions(), finding.first), finding.what));
     }
     return lines;
 }
@@ -209,11 +209,11 @@ TEST(Check, ComparesTheSizesOfThoseWhoCameOnACommunicatorInNoOrder) {
         MemoryTrace trace = our_trace(ranks);
         const CommId comm = trace.comm("mixed", members);
         const Enter gather = trace.enter("MPI_Gather");
-        for (int place = 1; place < ranks; ++place) {
-            const Bytes sent{8 + (place == 9 ? excess : 0)};
-            const Bytes received{place == 5 ? 8U * ranks : 0U};
-            trace.add(members[place], 10, gather);
-            trace.add(members[place], 10,
+        for (int occurrence = 1; occurrence < ranks; ++occurrence) {
+            const Bytes sent{8 + (occurrence == 9 ? excess : 0)};
+            const Bytes received{occurrence == 5 ? 8U * ranks : 0U};
+            trace.add(members[occurrence], 10, gather);
+            trace.add(members[occurrence], 10,
                       Awaited{Awaited::Kind::collective,
                               Operation::gather,
                               false,
@@ -224,7 +224,7 @@ TEST(Check, ComparesTheSizesOfThoseWhoCameOnACommunicatorInNoOrder) {
                               {},
                               sent,
                               received});
-            trace.add(members[place], 99, Leave{gather.region, true});
+            trace.add(members[occurrence], 99, Leave{gather.region, true});
         }
         const std::string wrong = fmt::format(
             "collective_size x1: rank {} in MPI_Gather sends 12 bytes on mixed to rank {} in MPI_Gather, which expects "

@@ -97,14 +97,14 @@ TEST(ReplayBlocks, BothEndsEstimateTheSameBlock) {
             to.received += bytes;
         }
     }
-    const auto shares = [&](size_t rank) {
-        return estimate_shares(Operation::alltoallv, static_cast<Rank>(rank), Rank::none, totals);
+    const auto block_sizes = [&](size_t rank) {
+        return estimate_block_sizes(Operation::alltoallv, static_cast<Rank>(rank), Rank::none, totals);
     };
     for (size_t from = 0; from < ranks; ++from) {
         uint64_t sent = 0;
         for (size_t to = 0; to < ranks; ++to) {
-            EXPECT_EQ(shares(from)[2 * to].bytes, shares(to)[2 * from + 1].bytes);
-            sent += shares(from)[2 * to].bytes.value;
+            EXPECT_EQ(block_sizes(from)[2 * to].bytes, block_sizes(to)[2 * from + 1].bytes);
+            sent += block_sizes(from)[2 * to].bytes.value;
         }
         EXPECT_LT(totals[from].sent.value - sent, ranks);
     }

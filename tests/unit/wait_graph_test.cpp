@@ -30,11 +30,11 @@ RC_GTEST_PROP(WaitGraph, AgreesWithTryingUntilNothingChanges, (uint64_t seed)) {
         stuck[turn % size] = needs_all ? std::any_of(awaited.begin(), awaited.end(), is_stuck)
                                        : std::all_of(awaited.begin(), awaited.end(), is_stuck);
     }
-    const WaitGraph::Solution verdict = graph.solve();
-    RC_ASSERT(verdict.stuck == stuck);
-    for (size_t i = 0; i < verdict.cycle.size(); ++i) {
-        const std::vector<uint32_t>& awaited = nodes[verdict.cycle[i]].second;
-        RC_ASSERT(std::count(awaited.begin(), awaited.end(), verdict.cycle[(i + 1) % verdict.cycle.size()]) > 0);
+    const WaitGraph::Solution solution = graph.solve();
+    RC_ASSERT(solution.stuck == stuck);
+    for (size_t i = 0; i < solution.cycle.size(); ++i) {
+        const std::vector<uint32_t>& awaited = nodes[solution.cycle[i]].second;
+        RC_ASSERT(std::count(awaited.begin(), awaited.end(), solution.cycle[(i + 1) % solution.cycle.size()]) > 0);
     }
 }
 

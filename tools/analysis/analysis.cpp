@@ -21,9 +21,9 @@ public:
           messages_(analysis, counter_, start),
           collectives_(analysis.definitions, schedule_, counter_, start),
           rma_(analysis.definitions, counter_, start),
-          context_{analysis, schedule_, counter_, analysis.definitions.windows.empty() ? nullptr : &rma_} {
+          parts_{analysis, schedule_, counter_, analysis.definitions.windows.empty() ? nullptr : &rma_} {
         threads_.reserve(analysis.definitions.locations.size());
-        analysis.definitions.locations.for_each([&](LocationId id, const Location&) { threads_.add({context_, id}); });
+        analysis.definitions.locations.for_each([&](LocationId id, const Location&) { threads_.add({parts_, id}); });
     }
 
     void add(LocationId location, const Event& event) {
@@ -142,7 +142,7 @@ private:
     MessageWaits messages_;
     CollectiveWaits collectives_;
     RmaWaits rma_;
-    Thread::Context context_;
+    Thread::Parts parts_;
     Table<LocationId, Thread> threads_;
     WordPairMap<bool> is_write_;
 };

@@ -24,7 +24,7 @@ struct Run {
 };
 
 struct UnfinishedCall : Stretch {
-    PlaceId place = PlaceId::none;
+    ContextId context = ContextId::none;
 };
 
 /// Where the two sides of a trace do not fit together.

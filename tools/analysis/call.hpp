@@ -17,7 +17,7 @@ struct Call : Pooled<Call> {
 
     LocationId location = LocationId::none;
     RowId row = RowId::none;
-    PlaceId place = PlaceId::none;
+    ContextId context = ContextId::none;
     FunctionKind kind = FunctionKind::user;
     bool closed = false;
     bool starts_run = false;  ///< Of its location: MPI_Init.

@@ -11,9 +11,9 @@ void CollectiveWaits::add(const CallRef& call, Ticks time, const event::Collecti
     matcher_.add(call->location, time, end, call);
 }
 
-void CollectiveWaits::add(const CallRef& call, Ticks /*time*/, const event::BlockSizes& share) {
-    if (call->kind == FunctionKind::neighbourhood && share.direction == Direction::receive)
-        sources_[&*call].push_back(share);
+void CollectiveWaits::add(const CallRef& call, Ticks /*time*/, const event::BlockSizes& blocks) {
+    if (call->kind == FunctionKind::neighbourhood && blocks.direction == Direction::receive)
+        sources_[&*call].push_back(blocks);
 }
 
 void CollectiveWaits::add(const CallRef& call, Ticks time, const event::RmaCollectiveBegin& begin) {
@@ -57,13 +57,13 @@ bool CollectiveWaits::wait_for_neighbours(const Member& member, const Collective
     if (by_rank_.empty()) {
         for (const Member& each : collective.members) by_rank_[each.rank] = &each;
     }
-    for (const event::BlockSizes& share : sources.mapped()) {
-        for (uint32_t i = 0; i < std::min<size_t>(share.ranks, collective.expected); ++i) {
-            const auto neighbour = static_cast<Rank>(static_cast<uint32_t>(share.first) + i);
+    for (const event::BlockSizes& blocks : sources.mapped()) {
+        for (uint32_t i = 0; i < std::min<size_t>(blocks.ranks, collective.expected); ++i) {
+            const auto neighbour = static_cast<Rank>(static_cast<uint32_t>(blocks.first) + i);
             const auto found = by_rank_.find(definitions_.world_rank(collective.comm, member.rank, neighbour));
             if (found == by_rank_.end()) continue;
             const CallRef& arrival = found->second->began.note;
-            if (share.bytes > Bytes{} || arrival->enter < member.ended.time)
+            if (blocks.bytes > Bytes{} || arrival->enter < member.ended.time)
                 member.ended.note->need(arrival, WaitKind::collective);
         }
     }

@@ -16,7 +16,7 @@ public:
 
     void add(const CallRef& call, Ticks time, const event::CollectiveBegin& begin);
     void add(const CallRef& call, Ticks time, const event::CollectiveEnd& end);
-    void add(const CallRef& call, Ticks time, const event::BlockSizes& share);
+    void add(const CallRef& call, Ticks time, const event::BlockSizes& blocks);
     void add(const CallRef& call, Ticks time, const event::RmaCollectiveBegin& begin);
     void add(const CallRef& call, Ticks time, const event::RmaCollectiveEnd& end);
     void ended(LocationId location) { matcher_.ended(location); }

@@ -15,7 +15,7 @@ namespace commtrail::analysis {
 /// What lies on a path.
 struct PathSummary {
     struct Times {
-        Ticks before{};  ///< The computation that leads to the row's place.
+        Ticks before{};  ///< The computation that leads to the row's context.
         Ticks inside{};  ///< In its MPI call.
     };
     tsl::robin_map<RowId, Times> rows;

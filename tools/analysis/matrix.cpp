@@ -36,13 +36,13 @@ bool Matrix::add(Sender& sender, WorldRank to, Flow flow) {
     return is_new;
 }
 
-const Matrix::Pair& RankedPairs::operator[](size_t place) {
-    if (place < first_) {
+const Matrix::Pair& RankedPairs::operator[](size_t position) {
+    if (position < first_) {
         first_ = 0;
         part_.clear();
     }
-    while (place >= first_ + part_.size()) sort_next_part();
-    return part_[place - first_];
+    while (position >= first_ + part_.size()) sort_next_part();
+    return part_[position - first_];
 }
 
 /// The first part serves the text and the page. All the rest takes 16 passes, whatever the size.

@@ -70,8 +70,8 @@ class RankedPairs {
 public:
     explicit RankedPairs(const Matrix& matrix) : matrix_(matrix) {}
 
-    /// Valid until the next call. Quick if the places come in order.
-    const Matrix::Pair& operator[](size_t place);
+    /// Valid until the next call. Quick if the positions come in order.
+    const Matrix::Pair& operator[](size_t position);
 
 private:
     void sort_next_part();

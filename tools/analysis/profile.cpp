@@ -11,26 +11,26 @@ Usage& Usage::operator+=(const Usage& other) {
     return *this;
 }
 
-PlaceId Profile::add_place(WordPair key, Place place) {
-    if (definitions_->regions.contains(place.region)) {
-        const Region& region = definitions_->regions[place.region];
-        place.kind = function_kind(*definitions_, place.region);
-        place.region = regions_by_name_.try_emplace(region.name, place.region).first->second;
+ContextId Profile::add_context(WordPair key, CallContext context) {
+    if (definitions_->regions.contains(context.region)) {
+        const Region& region = definitions_->regions[context.region];
+        context.kind = function_kind(*definitions_, context.region);
+        context.region = regions_by_name_.try_emplace(region.name, context.region).first->second;
     }
-    if (definitions_->sites.contains(place.site)) {
-        const Site& site = definitions_->sites[place.site];
-        place.site = sites_by_line_.try_emplace({site.file, site.line}, place.site).first->second;
+    if (definitions_->sites.contains(context.site)) {
+        const Site& site = definitions_->sites[context.site];
+        context.site = sites_by_line_.try_emplace({site.file, site.line}, context.site).first->second;
     }
-    return as_traced_[key] = intern(place);
+    return as_traced_[key] = intern(context);
 }
 
-RowId Profile::add_page(PlaceId place, LocationId location) {
+RowId Profile::add_page(ContextId context, LocationId location) {
     uint32_t next = raw(location) / page_size * page_size;
     for (Row& row : *pages_.emplace_back(std::make_unique<std::array<Row, page_size>>())) {
         row.location = static_cast<LocationId>(next++);
-        row.place = place;
-        row.kind = places[place].kind;
-        row.region = places[place].region;
+        row.context = context;
+        row.kind = contexts[context].kind;
+        row.region = contexts[context].region;
     }
     return static_cast<RowId>((pages_.size() - 1) * page_size);
 }
@@ -50,14 +50,14 @@ std::vector<const Row*> Profile::rows() const {
     return used;
 }
 
-PlaceId Profile::intern(Place place) {
-    const WordPair key{WordPair::word(place.region, place.site), raw(place.enclosing)};
-    if (const auto found = place_ids_.find(key); found != place_ids_.end()) return found->second;
-    const bool is_call_site = place.site == SiteId::none || place.enclosing == RegionId::none;
-    place.call_site = is_call_site ? static_cast<PlaceId>(places.size())
-                                   : intern({place.region, place.site, RegionId::none, place.kind});
+ContextId Profile::intern(CallContext context) {
+    const WordPair key{WordPair::word(context.region, context.site), raw(context.enclosing)};
+    if (const auto found = context_ids_.find(key); found != context_ids_.end()) return found->second;
+    const bool is_call_site = context.site == SiteId::none || context.enclosing == RegionId::none;
+    context.call_site = is_call_site ? static_cast<ContextId>(contexts.size())
+                                     : intern({context.region, context.site, RegionId::none, context.kind});
     pages_of_.add(std::vector(definitions_->locations.size() / page_size + 1, RowId::none));
-    return place_ids_[key] = places.add(place);
+    return context_ids_[key] = contexts.add(context);
 }
 
 }  // namespace commtrail::analysis

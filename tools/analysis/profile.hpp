@@ -1,4 +1,4 @@
-// Time, calls and bytes, by location and by place in the program.
+// Time, calls and bytes, by location and by call context.
 #pragma once
 
 #include <array>
@@ -12,7 +12,7 @@
 
 namespace commtrail::analysis {
 
-enum class PlaceId : uint32_t { none = UINT32_MAX };
+enum class ContextId : uint32_t { none = UINT32_MAX };
 enum class RowId : uint32_t { none = UINT32_MAX };
 
 /// A run lies between these calls, so their time stands apart in every sum.
@@ -20,19 +20,19 @@ inline bool bounds_run(FunctionKind kind) { return starts_mpi(kind) || ends_mpi(
 
 /// A region, entered from a source line, inside a user region. Equal names and equal lines have one id here, however
 /// many the trace gives them.
-struct Place {
+struct CallContext {
     RegionId region = RegionId::none;  ///< None stands for the end of `enclosing`, or of the thread.
     SiteId site = SiteId::none;
     RegionId enclosing = RegionId::none;
     FunctionKind kind = FunctionKind::user;
-    /// The same place without `enclosing`, unless that is all that tells where the call is.
-    PlaceId call_site = PlaceId::none;
+    /// The same context without `enclosing`, unless that is all that tells where the call is.
+    ContextId call_site = ContextId::none;
 };
 
-/// A place on one location.
-struct RowRef {
+/// A context on one location.
+struct RowHandle {
     RowId row = RowId::none;
-    PlaceId place = PlaceId::none;
+    ContextId context = ContextId::none;
     FunctionKind kind = FunctionKind::user;
 };
 
@@ -46,12 +46,12 @@ struct Usage {
     Usage& operator+=(const Usage& other);
 };
 
-/// One place on one location. `time` leaves out the regions and calls inside. What most calls touch comes first.
+/// One context on one location. `time` leaves out the regions and calls inside. What most calls touch comes first.
 struct alignas(64) Row : Usage {
     Ticks longest{};
     Ticks computation{};  ///< Between the MPI call before and this one.
     LocationId location = LocationId::none;
-    PlaceId place = PlaceId::none;
+    ContextId context = ContextId::none;
     FunctionKind kind = FunctionKind::user;
     RegionId region = RegionId::none;
     Ticks longest_begin{};
@@ -62,39 +62,40 @@ struct alignas(64) Row : Usage {
     Ticks spun{};  ///< The part of `time` that lies between polls.
 };
 
-/// The ranks of a job are mostly at the same few places at any time. So the rows of one place lie together, in pages
-/// of neighbouring locations, and finding one touches no memory that belongs to a location.
+/// The ranks of a job are mostly in the same few call contexts at any time. So the rows of one context lie together, in
+/// pages of neighbouring locations, and finding one touches no memory that belongs to a location.
 class Profile {
 public:
     explicit Profile(const Definitions& definitions) : definitions_(&definitions) {}
 
-    RowRef row_ref(LocationId location, RegionId region, SiteId site, RegionId enclosing) {
+    RowHandle row_of(LocationId location, RegionId region, SiteId site, RegionId enclosing) {
         const WordPair key{WordPair::word(region, site), raw(enclosing)};
         const auto found = as_traced_.find(key);
-        const PlaceId place = found != as_traced_.end() ? found->second : add_place(key, {region, site, enclosing});
-        RowId& page = pages_of_[place][raw(location) / page_size];
+        const ContextId context =
+            found != as_traced_.end() ? found->second : add_context(key, {region, site, enclosing});
+        RowId& page = pages_of_[context][raw(location) / page_size];
         if (page == RowId::none) [[unlikely]]
-            page = add_page(place, location);
-        return {static_cast<RowId>(raw(page) + raw(location) % page_size), place, places[place].kind};
+            page = add_page(context, location);
+        return {static_cast<RowId>(raw(page) + raw(location) % page_size), context, contexts[context].kind};
     }
     Row& operator[](RowId id) { return (*pages_[raw(id) / page_size])[raw(id) % page_size]; }
     const Row& operator[](RowId id) const { return (*pages_[raw(id) / page_size])[raw(id) % page_size]; }
     /// Those that have anything in the time of the scope, in the order of locations.
     std::vector<const Row*> rows() const;
 
-    Table<PlaceId, Place> places;
+    Table<ContextId, CallContext> contexts;
 
 private:
     static constexpr uint32_t page_size = 8;
 
-    PlaceId add_place(WordPair key, Place place);
-    PlaceId intern(Place place);
-    RowId add_page(PlaceId place, LocationId location);
+    ContextId add_context(WordPair key, CallContext context);
+    ContextId intern(CallContext context);
+    RowId add_page(ContextId context, LocationId location);
 
     const Definitions* definitions_;
-    WordPairMap<PlaceId> as_traced_;
-    WordPairMap<PlaceId> place_ids_;
-    Table<PlaceId, std::vector<RowId>> pages_of_;
+    WordPairMap<ContextId> as_traced_;
+    WordPairMap<ContextId> context_ids_;
+    Table<ContextId, std::vector<RowId>> pages_of_;
     std::vector<std::unique_ptr<std::array<Row, page_size>>> pages_;
     std::map<std::string_view, RegionId> regions_by_name_;
     std::map<std::pair<std::string_view, uint32_t>, SiteId> sites_by_line_;

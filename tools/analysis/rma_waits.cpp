@@ -22,7 +22,7 @@ void await_if_meanwhile(Call& call, const CallRef& other) {
 }  // namespace
 
 RmaWaits::RmaWaits(const Definitions& definitions, WaitCounter& counter, Ticks start)
-    : definitions_(definitions), counter_(counter), signals_(definitions, *this, start) {
+    : definitions_(definitions), counter_(counter), epochs_(definitions, *this, start) {
     definitions.locations.for_each([&](LocationId id, const Location& location) {
         threads_.grow_to(id);
         absences_.grow_to(location.rank);
@@ -34,37 +34,37 @@ void RmaWaits::add(const CallRef& call, Ticks time, const event::RmaGroupSync& s
         const CommId comm = definitions_.windows[sync.window].comm;
         for (const EpochMessage& message : {post_to_start, post_to_complete, complete_to_wait}) {
             const Tag tag = message.tag(sync.window);
-            if (call->kind == message.sender) signals_.add(call->location, time, event::Send{comm, peer, tag}, call);
+            if (call->kind == message.sender) epochs_.add(call->location, time, event::Send{comm, peer, tag}, call);
             if (call->kind != message.receiver) continue;
             ++call->unanswered;
-            signals_.add(call->location, time, event::Receive{comm, peer, tag}, call);
+            epochs_.add(call->location, time, event::Receive{comm, peer, tag}, call);
         }
     });
 }
 
-void RmaWaits::matched(const Message<CallRef>& signal) {
-    Call& call = *signal.received.note;
+void RmaWaits::matched(const Message<CallRef>& message) {
+    Call& call = *message.received.note;
     if (call.kind == FunctionKind::win_wait) {
-        call.need(signal.sent.note, WaitKind::rma);
+        call.need(message.sent.note, WaitKind::rma);
     } else {
-        await_if_meanwhile(call, signal.sent.note);
+        await_if_meanwhile(call, message.sent.note);
     }
     counter_.answer(call);
 }
 
-void RmaWaits::unmatched(const Message<CallRef>& signal) {
-    if (signal.received.happened()) counter_.answer(*signal.received.note);
+void RmaWaits::unmatched(const Message<CallRef>& message) {
+    if (message.received.happened()) counter_.answer(*message.received.note);
 }
 
-void RmaWaits::aim(const CallRef& call, WindowId window, Rank target) {
+void RmaWaits::set_target(const CallRef& call, WindowId window, Rank target) {
     threads_[call->location].window = window;
     threads_[call->location].target = target;
 }
 
 void RmaWaits::add(const CallRef& call, Ticks /*time*/, const event::RmaLock& lock) {
-    aim(call, lock.window, lock.target);
+    set_target(call, lock.window, lock.target);
     threads_[call->location].exclusive = lock.exclusive;
-    let_go(lock.window, lock.target, call->location);  // The trace may lack an unlock.
+    release_lock(lock.window, lock.target, call->location);  // The trace may lack an unlock.
     const auto queue_for = [&](Rank target) {
         std::list<Holder>& holders = lock_on(lock.window, target).holders;
         return holders.insert(holders.end(), {call->location, lock.exclusive});
@@ -75,9 +75,10 @@ void RmaWaits::add(const CallRef& call, Ticks /*time*/, const event::RmaLock& lo
 }
 
 void RmaWaits::add(const CallRef& call, Ticks /*time*/, const event::RmaUnlock& unlock) {
-    aim(call, unlock.window, unlock.target);
+    set_target(call, unlock.window, unlock.target);
     Lock& lock = lock_on(unlock.window, unlock.target);
-    const bool exclusive = threads_[call->location].exclusive = let_go(unlock.window, unlock.target, call->location);
+    const bool exclusive = threads_[call->location].exclusive =
+        release_lock(unlock.window, unlock.target, call->location);
     // Where MPI takes the lock only now, this is the last chance to see who had it before.
     await_holders(*call, lock, exclusive);
     lock.release = call;
@@ -92,7 +93,7 @@ WordPair RmaWaits::holding_key(WindowId window, Rank target, LocationId location
 }
 
 /// True if the process held the lock alone.
-bool RmaWaits::let_go(WindowId window, Rank target, LocationId location) {
+bool RmaWaits::release_lock(WindowId window, Rank target, LocationId location) {
     const auto found = holdings_.find(holding_key(window, target, location));
     if (found == holdings_.end()) return false;
     const Holding holding = found->second;
@@ -104,11 +105,11 @@ bool RmaWaits::let_go(WindowId window, Rank target, LocationId location) {
 }
 
 void RmaWaits::add(const CallRef& call, Ticks /*time*/, const event::RmaSync& sync) {
-    aim(call, sync.window, sync.target);
+    set_target(call, sync.window, sync.target);
 }
 
 void RmaWaits::add(const CallRef& call, Ticks /*time*/, const event::RmaTransfer& transfer) {
-    aim(call, transfer.window, transfer.target);
+    set_target(call, transfer.window, transfer.target);
 }
 
 void RmaWaits::entered(const CallRef& call, Ticks since) {

@@ -22,11 +22,11 @@ public:
     void add(const CallRef& call, Ticks time, const event::RmaUnlock& unlock);
     void add(const CallRef& call, Ticks time, const event::RmaSync& sync);
     void add(const CallRef& call, Ticks time, const event::RmaTransfer& transfer);
-    void ended(LocationId location) { signals_.ended(location); }
-    void finish() { signals_.finish(); }
+    void ended(LocationId location) { epochs_.ended(location); }
+    void finish() { epochs_.finish(); }
 
-    void matched(const Message<CallRef>& signal) override;
-    void unmatched(const Message<CallRef>& signal) override;
+    void matched(const Message<CallRef>& message) override;
+    void unmatched(const Message<CallRef>& message) override;
 
 private:
     struct Holder {
@@ -56,15 +56,15 @@ private:
     };
 
     Lock& lock_on(WindowId window, Rank target) { return locks_[{raw(window), WordPair::word(0, target)}]; }
-    void aim(const CallRef& call, WindowId window, Rank target);
+    void set_target(const CallRef& call, WindowId window, Rank target);
     WordPair holding_key(WindowId window, Rank target, LocationId location) const;
-    bool let_go(WindowId window, Rank target, LocationId location);
+    bool release_lock(WindowId window, Rank target, LocationId location);
     void await_holders(Call& call, const Lock& lock, bool exclusive) const;
     void await_target(Call& call, const Thread& thread) const;
 
     const Definitions& definitions_;
     WaitCounter& counter_;
-    MessageMatcher<CallRef> signals_;  ///< Posts and completes pair up as messages do.
+    MessageMatcher<CallRef> epochs_;  ///< Posts and completes pair up as messages do.
     std::unordered_map<WordPair, Lock, WordPair::Hash> locks_;
     WordPairMap<Holding> holdings_;
     Table<LocationId, Thread> threads_;

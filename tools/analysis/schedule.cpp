@@ -14,12 +14,12 @@ Schedule::Schedule(const Scope& scope, size_t locations, bool keep_stretches)
       lanes_(locations),
       longest_backlog_(std::max<size_t>(1U << 17, 48 * locations)) {}
 
-CallRef Schedule::open(LocationId location, const RowRef& row_ref, Ticks enter) {
+CallRef Schedule::open(LocationId location, const RowHandle& handle, Ticks enter) {
     CallRef call = calls_.make();
     call->location = location;
-    call->row = row_ref.row;
-    call->place = row_ref.place;
-    call->kind = row_ref.kind;
+    call->row = handle.row;
+    call->context = handle.context;
+    call->kind = handle.kind;
     call->enter = call->waiting_since = enter;
     call->leave = {UINT64_MAX};
     Lane& lane = lanes_[raw(location)];

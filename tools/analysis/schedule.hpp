@@ -13,7 +13,7 @@ public:
     Schedule(const Scope& scope, size_t locations, bool keep_stretches);
 
     /// A call that comes next on its location.
-    CallRef open(LocationId location, const RowRef& row_ref, Ticks enter);
+    CallRef open(LocationId location, const RowHandle& handle, Ticks enter);
     /// A stand-in for several calls, so that N members of a collective have N dependences and not N squared.
     CallRef join() { return calls_.make(); }
     /// Makes the entry of `call` the end of its location's run.

@@ -10,7 +10,7 @@ namespace commtrail::analysis {
 
 class Steals {
 public:
-    struct Haul {
+    struct Totals {
         uint64_t steals = 0;
         uint64_t jobs = 0;
     };
@@ -21,25 +21,25 @@ public:
     void add(LocationId location, const event::Value& value) {
         const std::string_view name = definitions_->name(value.name);
         if (name != "dlb victim" && name != "dlb stolen") return;
-        Told& told = told_[location];
-        (name == "dlb victim" ? told.victim : told.jobs) = value.value;
-        if (told.victim < 0 || told.jobs < 0) return;
-        Haul& haul = hauls[{definitions_->locations[location].rank, static_cast<WorldRank>(told.victim)}];
-        ++haul.steals;
-        haul.jobs += static_cast<uint64_t>(told.jobs);
-        told = {};
+        Pending& pending = pending_[location];
+        (name == "dlb victim" ? pending.victim : pending.jobs) = value.value;
+        if (pending.victim < 0 || pending.jobs < 0) return;
+        Totals& totals = by_pair[{definitions_->locations[location].rank, static_cast<WorldRank>(pending.victim)}];
+        ++totals.steals;
+        totals.jobs += static_cast<uint64_t>(pending.jobs);
+        pending = {};
     }
 
-    std::map<std::pair<WorldRank, WorldRank>, Haul> hauls;  ///< By thief and victim.
+    std::map<std::pair<WorldRank, WorldRank>, Totals> by_pair;  ///< By thief and victim.
 
 private:
-    struct Told {
+    struct Pending {
         int64_t victim = -1;
         int64_t jobs = -1;
     };
 
     const Definitions* definitions_;
-    std::map<LocationId, Told> told_;
+    std::map<LocationId, Pending> pending_;
 };
 
 }  // namespace commtrail::analysis

@@ -56,16 +56,16 @@ Efficiency efficiency_of(const std::vector<RankSummary>& ranks) {
 }
 
 void Spread::add(WorldRank rank, Ticks time) {
-    if (block_sizes_.empty() || block_sizes_.back().first != rank) block_sizes_.emplace_back(rank, Ticks{});
-    block_sizes_.back().second += time;
+    if (times_.empty() || times_.back().first != rank) times_.emplace_back(rank, Ticks{});
+    times_.back().second += time;
 }
 
 Spread::Extremes Spread::extremes(size_t ranks) const {
-    if (block_sizes_.empty()) return {};
+    if (times_.empty()) return {};
     const auto by_time = [](const auto& a, const auto& b) { return a.second < b.second; };
-    const auto most = std::max_element(block_sizes_.begin(), block_sizes_.end(), by_time);
-    const Ticks least = std::min_element(block_sizes_.begin(), block_sizes_.end(), by_time)->second;
-    return {block_sizes_.size() < ranks ? Ticks{} : least, most->second, most->first};
+    const auto most = std::max_element(times_.begin(), times_.end(), by_time);
+    const Ticks least = std::min_element(times_.begin(), times_.end(), by_time)->second;
+    return {times_.size() < ranks ? Ticks{} : least, most->second, most->first};
 }
 
 std::vector<RowGroup> group_rows(const Analysis& analysis, const std::function<uint64_t(const Row&)>& key) {
@@ -75,8 +75,8 @@ std::vector<RowGroup> group_rows(const Analysis& analysis, const std::function<u
     for (const Row* row : analysis.rows) {
         const uint64_t its_key = key(*row);
         if (its_key == no_group) continue;
-        const auto [place, is_new] = known.try_emplace({its_key, 0}, groups.size());
-        RowGroup& group = is_new ? groups.emplace_back() : groups[place->second];
+        const auto [found, is_new] = known.try_emplace({its_key, 0}, groups.size());
+        RowGroup& group = is_new ? groups.emplace_back() : groups[found->second];
         group += *row;
         for (Ticks Row::*part : {&Row::computation, &Row::inclusive, &Row::mpi_inside, &Row::polling, &Row::spun}) {
             group.*part += row->*part;
@@ -84,8 +84,8 @@ std::vector<RowGroup> group_rows(const Analysis& analysis, const std::function<u
         group.fruitless_polls += row->fruitless_polls;
         group.spread.add(analysis.rank(row->location), cost(*row));
         if (!is_new && row->longest <= group.longest) continue;
-        std::tie(group.location, group.place, group.kind, group.region, group.longest_begin, group.longest) =
-            std::tie(row->location, row->place, row->kind, row->region, row->longest_begin, row->longest);
+        std::tie(group.location, group.context, group.kind, group.region, group.longest_begin, group.longest) =
+            std::tie(row->location, row->context, row->kind, row->region, row->longest_begin, row->longest);
     }
     std::stable_sort(groups.begin(), groups.end(), [&](const Row& a, const Row& b) { return cost(a) > cost(b); });
     return groups;
@@ -93,7 +93,7 @@ std::vector<RowGroup> group_rows(const Analysis& analysis, const std::function<u
 
 std::vector<RowGroup> call_sites(const Analysis& analysis) {
     return group_rows(analysis, [&](const Row& row) {
-        return row.kind == FunctionKind::user ? no_group : raw(analysis.profile.places[row.place].call_site);
+        return row.kind == FunctionKind::user ? no_group : raw(analysis.profile.contexts[row.context].call_site);
     });
 }
 
@@ -103,7 +103,7 @@ std::vector<RowGroup> user_regions(const Analysis& analysis) {
     tsl::robin_map<RegionId, RowGroup*> by_id;
     for (RowGroup& region : regions) by_id[region.region] = &region;
     for (const Row* row : analysis.rows) {
-        const auto enclosing = by_id.find(analysis.profile.places[row->place].enclosing);
+        const auto enclosing = by_id.find(analysis.profile.contexts[row->context].enclosing);
         if (row->kind == FunctionKind::user || enclosing == by_id.end()) continue;
         enclosing->second->sent += row->sent;
         enclosing->second->received += row->received;

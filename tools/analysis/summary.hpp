@@ -47,13 +47,13 @@ public:
     void add(WorldRank rank, Ticks time);
     /// Of `ranks` ranks: those that never came have nothing.
     Extremes extremes(size_t ranks) const;
-    const std::vector<std::pair<WorldRank, Ticks>>& shares() const { return block_sizes_; }
+    const std::vector<std::pair<WorldRank, Ticks>>& times() const { return times_; }
 
 private:
-    std::vector<std::pair<WorldRank, Ticks>> block_sizes_;
+    std::vector<std::pair<WorldRank, Ticks>> times_;
 };
 
-/// The sum of several rows. Its location, place and longest call are those of the row with the longest call.
+/// The sum of several rows. Its location, context and longest call are those of the row with the longest call.
 struct RowGroup : Row {
     Spread spread;  ///< Of `time`; for user regions, of `inclusive`.
 };

@@ -6,15 +6,15 @@ namespace commtrail::analysis {
 
 static uint64_t bit_of(RegionId region) { return uint64_t{1} << raw(region) % 64; }
 
-RowRef Thread::end_row_ref() const {
-    return context_.analysis.profile.row_ref(location_, RegionId::none, SiteId::none, region_);
+RowHandle Thread::end_row() const {
+    return parts_.analysis.profile.row_of(location_, RegionId::none, SiteId::none, region_);
 }
 
 void Thread::begin() {
     run_.has_events = true;
     run_.begin = scope().clamp(now_);
     left_mpi_ = now_;
-    open_border(end_row_ref());
+    open_border(end_row());
     close_call();
 }
 
@@ -22,7 +22,7 @@ void Thread::end() {
     if (!run_.has_events) return;
     while (!calls_.empty()) leave({.unfinished = true});
     if (!running_) return;
-    open_border(end_row_ref());
+    open_border(end_row());
     end_run();
     close_call();
 }
@@ -31,43 +31,43 @@ void Thread::end_run() {
     running_ = false;
     run_end_ = now_;
     run_.end = scope().clamp(now_);
-    context_.schedule.end_run(*call_);
+    parts_.schedule.end_run(*call_);
 }
 
-void Thread::open_call(const RowRef& row_ref) {
+void Thread::open_call(const RowHandle& handle) {
     if (polls_.unscheduled > Ticks{}) schedule_polls();
-    call_ = context_.schedule.open(location_, row_ref, now_);
+    call_ = parts_.schedule.open(location_, handle, now_);
     eventful_ = false;
 }
 
-void Thread::open_border(const RowRef& row_ref) {
-    open_call(row_ref);
+void Thread::open_border(const RowHandle& handle) {
+    open_call(handle);
     polls_ = {};
 }
 
 void Thread::close_call() {
     call_->leave = now_;
-    if (context_.rma != nullptr) context_.rma->left(*call_);
+    if (parts_.rma != nullptr) parts_.rma->left(*call_);
     call_->closed = true;
-    if (call_->answered()) context_.counter.count(*call_);
-    context_.schedule.close(std::move(call_));
+    if (call_->answered()) parts_.counter.count(*call_);
+    parts_.schedule.close(std::move(call_));
 }
 
 void Thread::enter(const event::Enter& enter) {
-    Profile& profile = context_.analysis.profile;
-    const RowRef row_ref = profile.row_ref(location_, enter.region, enter.site, region_);
-    __builtin_prefetch(&profile[row_ref.row]);
-    const FunctionKind kind = row_ref.kind;
+    Profile& profile = parts_.analysis.profile;
+    const RowHandle handle = profile.row_of(location_, enter.region, enter.site, region_);
+    __builtin_prefetch(&profile[handle.row]);
+    const FunctionKind kind = handle.kind;
     const bool owns_call = !call_ && kind != FunctionKind::user && enter.polls == 0;
-    static_cast<Sums&>(calls_.enter(now_, enter)) = {row_ref, region_, owns_call, mpi_, open_regions_};
+    static_cast<Sums&>(calls_.enter(now_, enter)) = {handle, region_, owns_call, mpi_, open_regions_};
     if (kind == FunctionKind::user) {
-        region_ = profile.places[row_ref.place].region;
+        region_ = profile.contexts[handle.context].region;
         open_regions_ |= bit_of(region_);
         if (call_) return;
-        open_border(row_ref);
+        open_border(handle);
         close_call();
     } else if (owns_call) {
-        open_call(row_ref);
+        open_call(handle);
         const RunBounds::Bound bound = bounds_.add(kind);
         call_->starts_run = bound == RunBounds::Bound::start;
         return_to_mpi();
@@ -80,7 +80,7 @@ void Thread::enter(const event::Enter& enter) {
         }
     } else if (!call_) {
         // The first of these polls may be what another rank's one-sided call has been waiting for.
-        if (context_.rma != nullptr && polls_.busy == Ticks{}) open_call(row_ref);
+        if (parts_.rma != nullptr && polls_.busy == Ticks{}) open_call(handle);
         return_to_mpi();
         if (call_) close_call();
     }
@@ -88,13 +88,13 @@ void Thread::enter(const event::Enter& enter) {
 
 void Thread::return_to_mpi() {
     if (running_ && !(call_ && call_->starts_run)) calls_.innermost().computation = scope().overlap(left_mpi_, now_);
-    if (context_.rma != nullptr && call_) context_.rma->entered(call_, left_mpi_);
+    if (parts_.rma != nullptr && call_) parts_.rma->entered(call_, left_mpi_);
 }
 
 void Thread::leave(const event::Leave& leave) {
     if (calls_.empty()) return;
     const Frame& frame = calls_.leave(now_, leave.unfinished);
-    Row& sums = row(frame.row_ref.row);
+    Row& sums = row(frame.handle.row);
     Ticks time = scope().overlap(frame.begin, now_);
     if (time > sums.longest) {
         sums.longest = time;
@@ -124,18 +124,18 @@ bool Thread::is_recursive(const Frame& frame) const {
 }
 
 void Thread::leave_region(const Frame& frame, Ticks time) {
-    Row& sums = row(frame.row_ref.row);
+    Row& sums = row(frame.handle.row);
     open_regions_ = frame.open_regions;
     if (!is_recursive(frame)) {
         sums.inclusive += time;
         sums.mpi_inside += mpi_ - frame.mpi_before;
     }
-    if (auto& timeline = context_.analysis.timeline) {
-        timeline->add_region({location_, frame.begin, now_}, frame.row_ref.place,
+    if (auto& timeline = parts_.analysis.timeline) {
+        timeline->add_region({location_, frame.begin, now_}, frame.handle.context,
                              static_cast<uint32_t>(calls_.frames().size()));
     }
     if (!call_) {
-        open_border(end_row_ref());
+        open_border(end_row());
         close_call();
     }
     region_ = frame.enclosing;
@@ -153,18 +153,18 @@ void Thread::leave_call(const Frame& frame, Ticks time) {
         call_->object->time += time;
     }
     if (frame.unfinished && counts && chosen_) {
-        context_.analysis.unfinished.push_back(
-            {{location_, scope().clamp(frame.begin), scope().clamp(now_)}, frame.row_ref.place});
+        parts_.analysis.unfinished.push_back(
+            {{location_, scope().clamp(frame.begin), scope().clamp(now_)}, frame.handle.context});
     }
 
     // Other tracers record each poll as a call in which nothing happens, and do not tell whether a probe succeeds.
     const auto fruitless = [&](Ticks busy) {
-        row(frame.row_ref.row).fruitless_polls += counts;
-        row(frame.row_ref.row).polling += busy;
+        row(frame.handle.row).fruitless_polls += counts;
+        row(frame.handle.row).polling += busy;
     };
     if (!eventful_ && is_poll(kind)) {
-        if (is_test(kind) || polls_.unsure == frame.row_ref.row) fruitless(is_test(kind) ? time : polls_.unsure_time);
-        polls_.unsure = frame.row_ref.row;
+        if (is_test(kind) || polls_.unsure == frame.handle.row) fruitless(is_test(kind) ? time : polls_.unsure_time);
+        polls_.unsure = frame.handle.row;
         polls_.unsure_time = time;
         add_polls(frame.begin, now_ - frame.begin);
     } else if (polls_.busy > Ticks{}) {
@@ -178,7 +178,7 @@ Ticks Thread::leave_polls(const Frame& frame, Ticks time) {
     const double share = now_ == frame.begin ? scope().contains(now_) : ratio(time, now_ - frame.begin);
     const uint64_t polls = scaled(Ticks{frame.polls}, share).value;
     const Ticks busy = scaled(frame.busy, share);
-    Row& sums = row(frame.row_ref.row);
+    Row& sums = row(frame.handle.row);
     sums.calls += polls;
     sums.fruitless_polls += polls;
     sums.polling += busy;
@@ -193,7 +193,7 @@ Ticks Thread::leave_polls(const Frame& frame, Ticks time) {
     if (polls_.unscheduled == Ticks{}) polls_.unscheduled_begin = frame.begin;
     add_polls(frame.begin, frame.busy);
     polls_.unscheduled += frame.busy;
-    polls_.row_ref = frame.row_ref;
+    polls_.handle = frame.handle;
     return busy;
 }
 
@@ -206,17 +206,17 @@ void Thread::add_polls(Ticks begin, Ticks busy) {
 /// One call at the end of the polls stands for all their time in MPI.
 void Thread::schedule_polls() {
     const Ticks busy = std::min(std::exchange(polls_.unscheduled, {}), polls_.end - polls_.unscheduled_begin);
-    CallRef polls = context_.schedule.open(location_, polls_.row_ref, polls_.end - busy);
+    CallRef polls = parts_.schedule.open(location_, polls_.handle, polls_.end - busy);
     polls->leave = polls_.end;
     polls->closed = true;
-    context_.counter.count(*polls);
-    context_.schedule.close(std::move(polls));
+    parts_.counter.count(*polls);
+    parts_.schedule.close(std::move(polls));
 }
 
 void Thread::use(Traffic::Object object, uint32_t id, Bytes sent, Bytes received) {
     if (!chosen_ || bounds_run(call_->kind)) return;
     if (used_ == nullptr || used_->id != id || used_->object != object)
-        used_ = &context_.analysis.traffic.usage(location_, object, id);
+        used_ = &parts_.analysis.traffic.usage(location_, object, id);
     Usage& usage = *used_;
     if (call_->object == nullptr) call_->object = &usage;
     if (!scope().contains(now_)) return;

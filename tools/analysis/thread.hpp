@@ -12,7 +12,7 @@ class RmaWaits;
 /// Only the outermost MPI call is a Call. What callbacks do inside it has rows of its own, but waits as that call.
 class Thread {
 public:
-    struct Context {
+    struct Parts {
         Analysis& analysis;
         Schedule& schedule;
         WaitCounter& counter;
@@ -20,8 +20,8 @@ public:
         FunctionKinds kinds{analysis.definitions};
     };
 
-    Thread(const Context& context, LocationId location)
-        : context_(context), location_(location), chosen_(context.analysis.includes(location)), calls_(context.kinds) {}
+    Thread(const Parts& parts, LocationId location)
+        : parts_(parts), location_(location), chosen_(parts.analysis.includes(location)), calls_(parts.kinds) {}
 
     void advance_to(Ticks time) {
         now_ = std::max(now_, time);
@@ -45,7 +45,7 @@ public:
     void in_call(Act&& act) {
         const bool outside = !call_;
         if (outside) [[unlikely]]
-            open_border(end_row_ref());
+            open_border(end_row());
         eventful_ = true;
         act();
         if (outside) [[unlikely]]
@@ -65,7 +65,7 @@ public:
 private:
     /// What the profile keeps for an open call or region.
     struct Sums {
-        RowRef row_ref;
+        RowHandle handle;
         RegionId enclosing = RegionId::none;
         bool owns_call = false;
         Ticks mpi_before{};         ///< `mpi_` when it was entered.
@@ -84,20 +84,20 @@ private:
         Ticks busy{};
         Ticks unscheduled{};  ///< The part of `busy` that no Call stands for yet.
         Ticks unscheduled_begin{};
-        RowRef row_ref;
+        RowHandle handle;
         Ticks owed{};  ///< Sites that poll in turn: the part of `busy` that did not fit into their own records.
         RowId unsure = RowId::none;  ///< A probe of a foreign trace, which was fruitless if the same one follows.
         Ticks unsure_time{};
     };
 
-    const Scope& scope() const { return context_.analysis.scope; }
-    Row& row(RowId id) const { return context_.analysis.profile[id]; }
-    RowRef end_row_ref() const;
+    const Scope& scope() const { return parts_.analysis.scope; }
+    Row& row(RowId id) const { return parts_.analysis.profile[id]; }
+    RowHandle end_row() const;
 
     void begin();
-    void open_call(const RowRef& row_ref);
+    void open_call(const RowHandle& handle);
     void close_call();
-    void open_border(const RowRef& row_ref);
+    void open_border(const RowHandle& handle);
     void end_run();
     void return_to_mpi();
     bool is_recursive(const Frame& frame) const;
@@ -107,7 +107,7 @@ private:
     void add_polls(Ticks begin, Ticks busy);
     void schedule_polls();
 
-    const Context& context_;
+    const Parts& parts_;
     LocationId location_;
     bool chosen_;
     bool eventful_ = false;  ///< The current call has done something.

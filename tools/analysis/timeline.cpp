@@ -26,17 +26,17 @@ void TimelineRecorder::paint(LocationId location, Ticks begin, Ticks end, Ticks 
     }
 }
 
-void TimelineRecorder::add_call(const Stretch& call, PlaceId place, Ticks waiting_since, Ticks waited_until) {
+void TimelineRecorder::add_call(const Stretch& call, ContextId context, Ticks waiting_since, Ticks waited_until) {
     if (waited_until == waiting_since) waited_until = waiting_since = call.begin;
     if (lane_of[raw(call.location)] < 0 || !shown.touches(waiting_since, call.end)) return;
     paint(call.location, call.begin, call.end, &Cell::mpi);
     paint(call.location, waiting_since, waited_until, &Cell::waiting);
-    calls.offer({call, place, 0, waiting_since, waited_until});
+    calls.offer({call, context, 0, waiting_since, waited_until});
 }
 
-void TimelineRecorder::add_region(const Stretch& region, PlaceId place, uint32_t depth) {
+void TimelineRecorder::add_region(const Stretch& region, ContextId context, uint32_t depth) {
     if (lane_of[raw(region.location)] < 0 || !shown.touches(region.begin, region.end)) return;
-    regions.offer({region, place, depth, region.begin, region.begin});
+    regions.offer({region, context, depth, region.begin, region.begin});
 }
 
 void TimelineRecorder::add_message(const Arrow& arrow) {

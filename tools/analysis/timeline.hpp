@@ -40,7 +40,7 @@ private:
 class TimelineRecorder {
 public:
     struct Bar : Stretch {
-        PlaceId place = PlaceId::none;
+        ContextId context = ContextId::none;
         uint32_t depth = 0;  ///< Of a user region among the others.
         Ticks waiting_since{};
         Ticks waited_until{};
@@ -63,8 +63,8 @@ public:
 
     TimelineRecorder(const Definitions& definitions, const Scope& scope);
 
-    void add_call(const Stretch& call, PlaceId place, Ticks waiting_since, Ticks waited_until);
-    void add_region(const Stretch& region, PlaceId place, uint32_t depth);
+    void add_call(const Stretch& call, ContextId context, Ticks waiting_since, Ticks waited_until);
+    void add_region(const Stretch& region, ContextId context, uint32_t depth);
     void add_message(const Arrow& arrow);
     void finish();
 

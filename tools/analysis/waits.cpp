@@ -39,8 +39,8 @@ void WaitCounter::charge(const Call& call, const Call::Cause& cause, const Stret
     waits_.totals[raw(cause.kind)] += time;
     if (call.object != nullptr) call.object->waiting += time;
 
-    const PlaceId waiting = profile_.places[call.place].call_site;
-    const PlaceId causing = profile_.places[cause.call->place].call_site;
+    const ContextId waiting = profile_.contexts[call.context].call_site;
+    const ContextId causing = profile_.contexts[cause.call->context].call_site;
     const auto [known, is_new] =
         known_causes_.try_emplace({WordPair::word(waiting, causing), raw(cause.kind)}, waits_.causes.size());
     if (is_new) waits_.causes.push_back({cause.kind, waiting, causing});

@@ -11,8 +11,8 @@ namespace commtrail::analysis {
 /// All waiting at one call site for another.
 struct WaitCause {
     WaitKind kind = WaitKind::late_sender;
-    PlaceId waiting = PlaceId::none;
-    PlaceId causing = PlaceId::none;
+    ContextId waiting = ContextId::none;
+    ContextId causing = ContextId::none;
     Ticks time{};
     uint64_t count = 0;
     tsl::robin_map<WorldRank, Ticks> waiters{};
@@ -41,7 +41,8 @@ public:
     void count(Call& call) {
         const Ticks waited_until = call.needed.call || call.awaited.call ? charge(call) : call.waiting_since;
         if (timeline_ != nullptr && call.kind != FunctionKind::user) {
-            timeline_->add_call({call.location, call.enter, call.leave}, call.place, call.waiting_since, waited_until);
+            timeline_->add_call({call.location, call.enter, call.leave}, call.context, call.waiting_since,
+                                waited_until);
         }
     }
 

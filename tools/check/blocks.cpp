@@ -10,12 +10,12 @@ namespace {
 
 using event::BlockSizes;
 
-/// A member's blocks, in the form of shares whatever the operation.
+/// A member's blocks, in the form of BlockSizes events whatever the operation.
 class Blocks {
 public:
     Blocks(const Definitions& definitions, const Contribution& member, Rank rank, bool in_second_group, bool detailed)
         : what_(*member.what),
-          block_sizes_(member.shares),
+          block_sizes_(member.block_sizes),
           detailed_(detailed),
           in_second_group_(in_second_group),
           rank_(rank) {
@@ -37,8 +37,8 @@ public:
             if (blocks > 0) visit(BlockSizes{direction, Rank{0}, peers_, {bytes(direction).value / blocks}});
         };
         const auto listed = [&](Direction direction, Direction listed_as) {
-            for (const BlockSizes& share : block_sizes_) {
-                if (share.direction == listed_as) visit(BlockSizes{direction, share.first, share.ranks, share.bytes});
+            for (const BlockSizes& run : block_sizes_) {
+                if (run.direction == listed_as) visit(BlockSizes{direction, run.first, run.ranks, run.bytes});
             }
         };
         const auto rooted = [&](Direction at_root, bool varies) {
@@ -126,13 +126,13 @@ std::optional<size_t> find_wrong_sender(std::span<const Blocks> members) {
         const Blocks& member = members[i];
         std::vector<Slot>& peers = sides.at(member.peer_side() ? 1 : 0);
         if (peers.empty()) continue;
-        member.for_each([&](const BlockSizes& share) {
-            const size_t first = std::min<size_t>(static_cast<uint32_t>(share.first), peers.size() - 1);
-            const size_t end = std::min(first + share.ranks, peers.size() - 1);
+        member.for_each([&](const BlockSizes& run) {
+            const size_t first = std::min<size_t>(static_cast<uint32_t>(run.first), peers.size() - 1);
+            const size_t end = std::min(first + run.ranks, peers.size() - 1);
             const bool has_own = member.side() == member.peer_side() && first <= index(member) && index(member) < end;
-            const uint64_t weighed = share.bytes.value * weight(member);
-            if (share.direction == Direction::send) {
-                sent[i] += share.bytes.value * (peers[end].weights_below - peers[first].weights_below);
+            const uint64_t weighed = run.bytes.value * weight(member);
+            if (run.direction == Direction::send) {
+                sent[i] += run.bytes.value * (peers[end].weights_below - peers[first].weights_below);
                 sent[i] -= has_own ? weighed : 0;
             } else {
                 peers[first].expected += weighed;
@@ -152,10 +152,10 @@ std::optional<size_t> find_wrong_sender(std::span<const Blocks> members) {
 class BlockList {
 public:
     BlockList(const Blocks& member, Direction direction) {
-        member.for_each([&](const BlockSizes& share) {
-            if (share.direction != direction) return;
-            steps_[raw(share.first)] += share.bytes.value;
-            steps_[int64_t{raw(share.first)} + share.ranks] -= share.bytes.value;
+        member.for_each([&](const BlockSizes& run) {
+            if (run.direction != direction) return;
+            steps_[raw(run.first)] += run.bytes.value;
+            steps_[int64_t{raw(run.first)} + run.ranks] -= run.bytes.value;
         });
         uint64_t level = 0;
         for (auto& [rank, step] : steps_) step = level += step;
@@ -196,12 +196,12 @@ std::optional<SizeConflict> SizeComparer::find_conflict(std::span<const Contribu
     }
     const std::optional<size_t> sender = find_wrong_sender(blocks);
     if (!sender) return std::nullopt;
-    const Blocks& giver = blocks[*sender];
-    const BlockList gifts(giver, Direction::send);
+    const Blocks& source = blocks[*sender];
+    const BlockList outgoing(source, Direction::send);
     for (size_t receiver = 0; receiver < blocks.size(); ++receiver) {
-        if (receiver == *sender || blocks[receiver].side() != giver.peer_side()) continue;
-        const Bytes sent = gifts.at(blocks[receiver].rank());
-        const Bytes expected = BlockList(blocks[receiver], Direction::receive).at(giver.rank());
+        if (receiver == *sender || blocks[receiver].side() != source.peer_side()) continue;
+        const Bytes sent = outgoing.at(blocks[receiver].rank());
+        const Bytes expected = BlockList(blocks[receiver], Direction::receive).at(source.rank());
         if (sent != expected) return SizeConflict{*sender, receiver, sent, expected};
     }
     return std::nullopt;

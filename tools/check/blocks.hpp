@@ -16,7 +16,7 @@ namespace commtrail::checking {
 struct Contribution {
     WorldRank rank = WorldRank::none;
     const event::CollectiveEnd* what = nullptr;
-    std::span<const event::BlockSizes> shares{};
+    std::span<const event::BlockSizes> block_sizes{};
 };
 
 struct SizeConflict {
@@ -28,7 +28,7 @@ struct SizeConflict {
 
 class SizeComparer {
 public:
-    /// A trace that is not `detailed` has no shares and does not mark MPI_IN_PLACE, so its v and w forms pass.
+    /// A trace that is not `detailed` has no block sizes and does not mark MPI_IN_PLACE, so its v and w forms pass.
     SizeComparer(const Definitions& definitions, bool detailed) : definitions_(definitions), detailed_(detailed) {}
 
     /// A pair of members that disagree, in time linear in the contributions. The members agree on operation and root,

@@ -18,10 +18,10 @@ class Checker {
 public:
     explicit Checker(Trace& trace)
         : definitions_(trace.definitions()),
-          evidence_{definitions_, recorder_of(definitions_), trace.is_live(), common_start(trace)} {
+          evidence_{definitions_, recording_tool_of(definitions_), trace.is_live(), common_start(trace)} {
         for (const Location& location : definitions_.locations) {
             threads_.add({location.rank, CallStack(kinds_)});
-            lives_.grow_to(location.rank);
+            progress_.grow_to(location.rank);
             evidence_.ranks.grow_to(location.rank).paused = evidence_.start != Ticks{};
         }
         uint32_t gap = 0;
@@ -41,32 +41,32 @@ public:
         collectives_.ended(at);
     }
 
-    Verdict finish(const Trace& trace) {
+    CheckResult finish(const Trace& trace) {
         messages_.finish();
         collectives_.finish();
         handles_.finish();
-        Verdict verdict{evidence_.findings.sorted(), trace.flaws(), message_check_.count(), collective_check_.count()};
-        if (trace.is_live()) verdict.notes.emplace_back("The job is still running, so what is unfinished is no fault.");
+        CheckResult result{evidence_.findings.sorted(), trace.flaws(), message_check_.count(),
+                           collective_check_.count()};
+        if (trace.is_live()) result.notes.emplace_back("The job is still running, so what is unfinished is no fault.");
         if (evidence_.skew > Ticks{}) {
-            verdict.notes.push_back(
-                fmt::format("EZTrace's clocks differ between ranks: messages arrive up to {} early.",
-                            seconds_label(definitions_.timeline.seconds(evidence_.skew))));
+            result.notes.push_back(fmt::format("EZTrace's clocks differ between ranks: messages arrive up to {} early.",
+                                               seconds_label(definitions_.timeline.seconds(evidence_.skew))));
         }
         if (evidence_.doubts > 0) {
-            verdict.notes.push_back(fmt::format("Events that were not recorded leave {} in doubt.",
-                                                count_label(evidence_.doubts, "operation")));
+            result.notes.push_back(fmt::format("Events that were not recorded leave {} in doubt.",
+                                               count_label(evidence_.doubts, "operation")));
         }
-        return verdict;
+        return result;
     }
 
 private:
     struct Thread {
         WorldRank rank = WorldRank::none;
         CallStack<> calls;
-        std::string awaited{};                              ///< What the innermost call waits for, if it never returns.
-        std::shared_ptr<std::vector<BlockSizes>> shares{};  ///< Of the collective that began last.
+        std::string awaited{};  ///< What the innermost call waits for, if it never returns.
+        std::shared_ptr<std::vector<BlockSizes>> block_sizes{};  ///< Of the collective that began last.
     };
-    struct Life {
+    struct RankProgress {
         bool has_events = false;
         bool started_mpi = false;
         bool ended_mpi = false;
@@ -84,26 +84,26 @@ private:
     void take(LocationId at, Ticks time, const Enter& enter) {
         Thread& thread = threads_[at];
         const FunctionKind kind = thread.calls.enter(time, enter).kind;
-        Life& life = lives_[thread.rank];
-        life.has_events = true;
-        life.started_mpi |= starts_mpi(kind);
+        RankProgress& progress = progress_[thread.rank];
+        progress.has_events = true;
+        progress.started_mpi |= starts_mpi(kind);
         Evidence::RankState& state = evidence_.ranks[thread.rank];
         state.finalizes |= ends_mpi(kind);
-        state.hides_messages |= hides_messages(evidence_.recorder, kind);
-        state.hides_requests |= hides_requests(evidence_.recorder, kind);
+        state.hides_messages |= hides_messages(evidence_.tool, kind);
+        state.hides_requests |= hides_requests(evidence_.tool, kind);
     }
 
     void take(LocationId at, Ticks time, const Leave& leave) {
         Thread& thread = threads_[at];
-        Life& life = lives_[thread.rank];
+        RankProgress& progress = progress_[thread.rank];
         const CallFrame& call = thread.calls.leave(time, leave.unfinished);
-        life.left_open |= call.unfinished;
+        progress.left_open |= call.unfinished;
         if (!call.is_mpi()) return;
-        life.last_call = {thread.rank, call.call_site(), call.begin};
-        life.is_blocked |= call.unfinished;
-        life.ended_mpi |= ends_mpi(call.kind) && !call.unfinished;
+        progress.last_call = {thread.rank, call.call_site(), call.begin};
+        progress.is_blocked |= call.unfinished;
+        progress.ended_mpi |= ends_mpi(call.kind) && !call.unfinished;
         if (call.unfinished && !evidence_.is_live) {
-            evidence_.findings.add(Fault::unfinished_call, life.last_call, 0,
+            evidence_.findings.add(Fault::unfinished_call, progress.last_call, 0,
                                    [&] { return "never returns" + thread.awaited; });
             thread.awaited.clear();
         }
@@ -137,24 +137,24 @@ private:
     }
 
     void take(LocationId at, Ticks time, const CollectiveBegin& begin) {
-        auto& shares = threads_[at].shares;
-        // The matcher may still hold the shares of the last one.
-        if (shares.use_count() != 1) shares = std::make_shared<std::vector<BlockSizes>>();
-        shares->clear();
+        auto& block_sizes = threads_[at].block_sizes;
+        // The matcher may still hold the block sizes of the last one.
+        if (block_sizes.use_count() != 1) block_sizes = std::make_shared<std::vector<BlockSizes>>();
+        block_sizes->clear();
         const CallStack<>& calls = threads_[at].calls;
-        collectives_.add(at, time, begin, {calls.call_site(), false, shares},
+        collectives_.add(at, time, begin, {calls.call_site(), false, block_sizes},
                          calls.kind() == FunctionKind::persistent_start);
     }
 
-    void take(LocationId at, Ticks /*time*/, const BlockSizes& share) {
-        if (threads_[at].shares) threads_[at].shares->push_back(share);
+    void take(LocationId at, Ticks /*time*/, const BlockSizes& run) {
+        if (threads_[at].block_sizes) threads_[at].block_sizes->push_back(run);
     }
 
     template <typename Body>
     void take(LocationId at, Ticks time, const Body& body) {
         if constexpr (std::is_same_v<Body, Receive> || std::is_same_v<Body, ReceivePost>) {
             const WorldRank rank = threads_[at].rank;
-            const LocationId before = std::exchange(lives_[rank].receiver, at);
+            const LocationId before = std::exchange(progress_[rank].receiver, at);
             if (before != at && before != LocationId::none) evidence_.ranks[rank].receives_on_threads = true;
         }
         if constexpr (requires { messages_.add(at, time, body, CallSite{}); })
@@ -166,13 +166,14 @@ private:
 
     /// Some tools record neither MPI_Init nor MPI_Finalize.
     void judge_end(WorldRank rank) {
-        const Life& life = lives_[rank];
-        if (life.ended_mpi || (life.has_events && !life.started_mpi && !life.left_open)) return;
-        if (evidence_.ranks[rank].paused && !life.left_open && evidence_.recorder != RecordingTool::commtrail) return;
+        const RankProgress& progress = progress_[rank];
+        if (progress.ended_mpi || (progress.has_events && !progress.started_mpi && !progress.left_open)) return;
+        if (evidence_.ranks[rank].paused && !progress.left_open && evidence_.tool != RecordingTool::commtrail) return;
         evidence_.ranks[rank].cut_short = true;
-        const bool is_told_already = life.is_blocked && !definitions_.gaps.empty();
+        const bool is_told_already = progress.is_blocked && !definitions_.gaps.empty();
         if (evidence_.is_live || is_told_already) return;
-        const Occurrence last{rank, life.last_call.call, std::max(life.last_call.time, definitions_.timeline.begin)};
+        const Occurrence last{rank, progress.last_call.call,
+                              std::max(progress.last_call.time, definitions_.timeline.begin)};
         evidence_.findings.add(Fault::gap, last, end_subject, [&] {
             return last.call.region == RegionId::none
                        ? "has no MPI call in the trace"
@@ -187,7 +188,7 @@ private:
     Evidence evidence_;
     FunctionKinds kinds_{definitions_};
     Table<LocationId, Thread> threads_;
-    Table<WorldRank, Life> lives_;
+    Table<WorldRank, RankProgress> progress_;
     LiveProcesses live_{definitions_};
     MessageCheck message_check_{evidence_};
     CollectiveCheck collective_check_{evidence_};
@@ -198,7 +199,7 @@ private:
 
 }  // namespace
 
-Verdict check_trace(Trace& trace) {
+CheckResult check_trace(Trace& trace) {
     Checker checker(trace);
     Progress progress("Checking", trace.definitions());
     OrderedEvents(trace).for_each(

@@ -6,6 +6,6 @@
 
 namespace commtrail::checking {
 
-Verdict check_trace(Trace& trace);
+CheckResult check_trace(Trace& trace);
 
 }  // namespace commtrail::checking

@@ -2,7 +2,7 @@
 #include "output/base/output.hpp"
 #include "output/convert/open_trace.hpp"
 #include "tools/check/check.hpp"
-#include "tools/check/verdict_writer.hpp"
+#include "tools/check/result_writer.hpp"
 #include "tools/cli/options.hpp"
 
 namespace commtrail::cli {
@@ -19,11 +19,11 @@ public:
 
     int run() override {
         const std::unique_ptr<Trace> trace = open_trace(trace_);
-        const checking::Verdict verdict = checking::check_trace(*trace);
+        const checking::CheckResult result = checking::check_trace(*trace);
         Output out(stdout, "the output");
-        out << (json_ ? verdict_json(trace->definitions(), verdict) : verdict_text(trace->definitions(), verdict));
+        out << (json_ ? result_json(trace->definitions(), result) : result_text(trace->definitions(), result));
         out.flush();
-        return verdict.findings.empty() ? exit_success : exit_finding;
+        return result.findings.empty() ? exit_success : exit_finding;
     }
 
 private:

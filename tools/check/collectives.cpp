@@ -50,7 +50,7 @@ Dispute dispute(std::span<const Member> members, Opinion opinion_of) {
 
 void CollectiveCheck::grouped(const Group& collective) {
     ++count_;
-    if (collective.expected <= 1 || derailed_.contains({collective.comm, collective.window})) return;
+    if (collective.expected <= 1 || out_of_step_.contains({collective.comm, collective.window})) return;
     if (!signatures_agree(collective)) return;
     const bool is_whole = collective.members.size() == collective.expected;
     const auto is_blocked = [](const Member& member) { return member.ended.note.is_blocked; };
@@ -61,11 +61,11 @@ void CollectiveCheck::grouped(const Group& collective) {
 }
 
 void CollectiveCheck::unfinished_collective(const Moment<CollectiveCall>& began) {
-    const Occurrence place = evidence_.place(began);
-    const Evidence::RankState state = evidence_.state(place.rank);
+    const Occurrence occurrence = evidence_.occurrence(began);
+    const Evidence::RankState state = evidence_.state(occurrence.rank);
     if (evidence_.is_live || evidence_.doubt(state.paused || state.hides_requests)) return;
-    evidence_.ranks[place.rank].hides_collectives = true;
-    evidence_.findings.add(Fault::unfinished_request, place, 0,
+    evidence_.ranks[occurrence.rank].hides_collectives = true;
+    evidence_.findings.add(Fault::unfinished_request, occurrence, 0,
                            [] { return "starts a collective that is never completed"; });
 }
 
@@ -101,13 +101,13 @@ bool CollectiveCheck::signatures_agree(const Group& collective) {
         dispute(collective.members, [](const Member& member) { return std::optional(member.what.operation); });
     const Fault fault = sides.odd != nullptr ? Fault::collective_operation : Fault::collective_root;
     if (fault == Fault::collective_operation) {
-        derailed_.emplace(collective.comm, collective.window);
+        out_of_step_.emplace(collective.comm, collective.window);
     } else {
         sides = dispute(collective.members, [&](const Member& member) { return signature(member).root; });
     }
     if (may_be_out_of_step(collective)) return false;
-    evidence_.findings.add(fault, evidence_.place(sides.odd->began), raw(collective.comm), [&] {
-        const std::string usual = place_label(definitions, evidence_.place(sides.usual->began));
+    evidence_.findings.add(fault, evidence_.occurrence(sides.odd->began), raw(collective.comm), [&] {
+        const std::string usual = occurrence_label(definitions, evidence_.occurrence(sides.usual->began));
         if (fault == Fault::collective_operation)
             return fmt::format("meets another operation on {}: {}", on(collective), usual);
         const auto root = [&](const Member* member) { return raw(signature(*member).root.value_or(WorldRank::none)); };
@@ -119,22 +119,23 @@ bool CollectiveCheck::signatures_agree(const Group& collective) {
 
 void CollectiveCheck::compare_sizes(const Group& collective) {
     if (collective.window != WindowId::none) return;
-    if (evidence_.recorder != RecordingTool::commtrail && evidence_.recorder != RecordingTool::score_p)
+    if (evidence_.tool != RecordingTool::commtrail && evidence_.tool != RecordingTool::score_p)
         return compare_totals(collective);
     contributions_.clear();
     for (const Member& member : collective.members) {
-        const auto& shares = member.began.note.shares;
+        const auto& block_sizes = member.began.note.block_sizes;
         contributions_.push_back({member.rank, &member.what});
-        if (shares) contributions_.back().shares = *shares;
+        if (block_sizes) contributions_.back().block_sizes = *block_sizes;
     }
     const Definitions& definitions = evidence_.definitions;
     const std::optional<SizeConflict> conflict = sizes_.find_conflict(contributions_);
     if (!conflict || may_be_out_of_step(collective)) return;
-    const Occurrence sender = evidence_.place(collective.members[conflict->sender].began);
+    const Occurrence sender = evidence_.occurrence(collective.members[conflict->sender].began);
     evidence_.findings.add(Fault::collective_size, sender, raw(collective.comm), [&] {
-        return fmt::format("sends {} bytes on {} to {}, which expects {}", conflict->sent.value, on(collective),
-                           place_label(definitions, evidence_.place(collective.members[conflict->receiver].began)),
-                           conflict->expected.value);
+        return fmt::format(
+            "sends {} bytes on {} to {}, which expects {}", conflict->sent.value, on(collective),
+            occurrence_label(definitions, evidence_.occurrence(collective.members[conflict->receiver].began)),
+            conflict->expected.value);
     });
 }
 
@@ -147,9 +148,10 @@ void CollectiveCheck::compare_totals(const Group& collective) {
         dispute(collective.members, [](const Member& member) { return std::optional(member.what.sent); });
     if (odd == nullptr || may_be_out_of_step(collective)) return;
     evidence_.findings.add(
-        Fault::collective_size, evidence_.place(odd->began), raw(collective.comm), [&, usual = usual, odd = odd] {
+        Fault::collective_size, evidence_.occurrence(odd->began), raw(collective.comm), [&, usual = usual, odd = odd] {
             return fmt::format("sends {} bytes on {}, but {} sends {}", odd->what.sent.value, on(collective),
-                               place_label(definitions, evidence_.place(usual->began)), usual->what.sent.value);
+                               occurrence_label(definitions, evidence_.occurrence(usual->began)),
+                               usual->what.sent.value);
         });
 }
 
@@ -166,7 +168,7 @@ void CollectiveCheck::find_absent(const Group& collective) {
         return state.paused || state.hides_collectives || (state.cut_short && !first.ended.note.is_blocked);
     };
     if (evidence_.doubt(std::all_of(absent.begin(), absent.end(), is_unsure))) return;
-    evidence_.findings.add(Fault::collective_missing, evidence_.place(first.began), raw(collective.comm), [&] {
+    evidence_.findings.add(Fault::collective_missing, evidence_.occurrence(first.began), raw(collective.comm), [&] {
         return fmt::format("is never joined on {} by {}", on(collective),
                            ranks_label(std::vector(absent.begin(), absent.end())));
     });

@@ -9,7 +9,7 @@ namespace commtrail::checking {
 
 struct CollectiveCall : CallSite {
     bool is_blocked = false;  ///< It never returned.
-    std::shared_ptr<std::vector<event::BlockSizes>> shares{};
+    std::shared_ptr<std::vector<event::BlockSizes>> block_sizes{};
 };
 
 class CollectiveCheck final : public CollectiveSink<CollectiveCall> {
@@ -35,8 +35,8 @@ private:
     Evidence& evidence_;
     uint64_t count_ = 0;
     /// Where members have called different operations, all that follows may be paired wrongly.
-    std::set<std::pair<CommId, WindowId>> derailed_;
-    SizeComparer sizes_{evidence_.definitions, evidence_.recorder == RecordingTool::commtrail};
+    std::set<std::pair<CommId, WindowId>> out_of_step_;
+    SizeComparer sizes_{evidence_.definitions, evidence_.tool == RecordingTool::commtrail};
     std::vector<Contribution> contributions_;
 };
 

@@ -10,7 +10,7 @@ namespace commtrail::checking {
 struct Evidence {
     struct RankState {
         bool paused = false;               ///< Lacks some events: after a pause, or the oldest.
-        bool hides_messages = false;       ///< Has made calls whose messages the recorder leaves out.
+        bool hides_messages = false;       ///< Has made calls whose messages the recording tool leaves out.
         bool hides_requests = false;       ///< The same for the ends of requests.
         bool hides_collectives = false;    ///< Has left a nonblocking one open, whose communicator is so unknown.
         bool receives_on_threads = false;  ///< On several, whose receives MPI takes in any order.
@@ -19,16 +19,16 @@ struct Evidence {
     };
 
     const Definitions& definitions;
-    RecordingTool recorder;
+    RecordingTool tool;
     bool is_live;
     Ticks start;  ///< The trace's `common_start`.
     Table<WorldRank, RankState> ranks{};
     Findings findings{};
-    Ticks skew{};         ///< The most by which a message is early, where the recorder does not align clocks.
+    Ticks skew{};         ///< The most by which a message is early, where the recording tool does not align clocks.
     uint64_t doubts = 0;  ///< Things that look like faults, but that missing events would explain.
 
     template <typename Note>
-    Occurrence place(const Moment<Note>& moment) const {
+    Occurrence occurrence(const Moment<Note>& moment) const {
         return {definitions.locations[moment.location].rank, moment.note, moment.time};
     }
     RankState state(WorldRank rank) const { return ranks.contains(rank) ? ranks[rank] : RankState{}; }

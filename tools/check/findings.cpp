@@ -24,11 +24,12 @@ std::string_view fault_name(Fault fault) {
     return names.at(raw(fault));
 }
 
-std::string place_label(const Definitions& definitions, const Occurrence& place) {
-    if (place.rank == WorldRank::none) return {};
-    std::string label = "rank " + std::to_string(raw(place.rank));
-    if (place.call.region != RegionId::none) label += " in " + printable(definitions.regions[place.call.region].name);
-    const std::string site = site_label(definitions, place.call.site);
+std::string occurrence_label(const Definitions& definitions, const Occurrence& occurrence) {
+    if (occurrence.rank == WorldRank::none) return {};
+    std::string label = "rank " + std::to_string(raw(occurrence.rank));
+    if (occurrence.call.region != RegionId::none)
+        label += " in " + printable(definitions.regions[occurrence.call.region].name);
+    const std::string site = site_label(definitions, occurrence.call.site);
     return site.empty() ? label : label + " at " + site;
 }
 

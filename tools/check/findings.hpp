@@ -35,12 +35,12 @@ struct Occurrence {
 };
 
 /// `rank 0 in MPI_Send at solver.c:88`, or as much of that as is known.
-std::string place_label(const Definitions& definitions, const Occurrence& place);
+std::string occurrence_label(const Definitions& definitions, const Occurrence& occurrence);
 
 struct Finding {
     Fault fault = Fault::gap;
     Occurrence first{};
-    std::string what{};  ///< Of the first. It continues a sentence that `place_label` begins.
+    std::string what{};  ///< Of the first. It continues a sentence that `occurrence_label` begins.
     uint64_t count = 0;
     std::set<WorldRank> ranks{};
 };
@@ -49,16 +49,16 @@ class Findings {
 public:
     /// `describe()` gives `Finding::what`. Where the site is unknown, `subject` keeps different faults apart.
     template <typename Describe>
-    void add(Fault fault, const Occurrence& place, uint32_t subject, Describe describe) {
-        const CallSite& call = place.call;
+    void add(Fault fault, const Occurrence& occurrence, uint32_t subject, Describe describe) {
+        const CallSite& call = occurrence.call;
         Finding& finding = findings_[{fault, call.region, call.site, call.site == SiteId::none ? subject : 0}];
         if (finding.count++ == 0 ||
-            std::pair(place.time, place.rank) < std::pair(finding.first.time, finding.first.rank)) {
+            std::pair(occurrence.time, occurrence.rank) < std::pair(finding.first.time, finding.first.rank)) {
             finding.fault = fault;
-            finding.first = place;
+            finding.first = occurrence;
             finding.what = describe();
         }
-        if (place.rank != WorldRank::none) finding.ranks.insert(place.rank);
+        if (occurrence.rank != WorldRank::none) finding.ranks.insert(occurrence.rank);
     }
     /// By fault, and then by time.
     std::vector<Finding> sorted() const;
@@ -67,7 +67,7 @@ private:
     std::map<std::tuple<Fault, RegionId, SiteId, uint32_t>, Finding> findings_;
 };
 
-struct Verdict {
+struct CheckResult {
     std::vector<Finding> findings;
     std::vector<std::string> notes;  ///< The trace's flaws, and what could not be checked.
     uint64_t messages = 0;

@@ -30,11 +30,11 @@ std::string HandleCheck::describe(Fault fault, uint32_t id) const {
 }
 
 void HandleCheck::finish() {
-    for (const auto& [handle, place] : open_) {
+    for (const auto& [handle, occurrence] : open_) {
         const Fault fault = std::get<Fault>(handle);
-        const Evidence::RankState state = evidence_.state(place.rank);
+        const Evidence::RankState state = evidence_.state(occurrence.rank);
         if (evidence_.is_live || (state.cut_short && !state.finalizes) || evidence_.doubt(state.paused)) continue;
-        evidence_.findings.add(fault, place, 0, [&, id = std::get<2>(handle)] { return describe(fault, id); });
+        evidence_.findings.add(fault, occurrence, 0, [&, id = std::get<2>(handle)] { return describe(fault, id); });
     }
 }
 

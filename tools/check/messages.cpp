@@ -23,15 +23,15 @@ void MessageCheck::matched(const Message<CallSite>& message) {
     ++count_;
     if (message.received.time >= message.sent.time || evidence_.state(message.to).receives_on_threads) return;
     if (evidence_.doubt(may_lack_events(message))) return;
-    if (evidence_.recorder == RecordingTool::eztrace) {
+    if (evidence_.tool == RecordingTool::eztrace) {
         evidence_.skew = std::max(evidence_.skew, message.sent.time - message.received.time);
         return;
     }
     const Definitions& definitions = evidence_.definitions;
-    evidence_.findings.add(Fault::early_arrival, evidence_.place(message.received), raw(message.comm), [&] {
+    evidence_.findings.add(Fault::early_arrival, evidence_.occurrence(message.received), raw(message.comm), [&] {
         return fmt::format("receives a message {} before it is sent by {}; their clocks disagree",
                            seconds_label(definitions.timeline.seconds(message.sent.time - message.received.time)),
-                           place_label(definitions, evidence_.place(message.sent)));
+                           occurrence_label(definitions, evidence_.occurrence(message.sent)));
     });
 }
 
@@ -42,7 +42,7 @@ void MessageCheck::unmatched(const Message<CallSite>& message) {
     const bool lost_its_send = !is_send && evidence_.state(message.from).cut_short;
     if (evidence_.is_live || evidence_.doubt(lost_its_send || may_lack_events(message))) return;
     if (is_send) {
-        evidence_.findings.add(Fault::unmatched_send, evidence_.place(message.sent), raw(message.comm), [&] {
+        evidence_.findings.add(Fault::unmatched_send, evidence_.occurrence(message.sent), raw(message.comm), [&] {
             return fmt::format("sends {} {}, which {}", bytes_label(message.bytes_sent),
                                envelope_label(definitions, "to", message.to, message.tag, message.comm),
                                evidence_.state(message.to).cut_short
@@ -50,10 +50,12 @@ void MessageCheck::unmatched(const Message<CallSite>& message) {
                                    : "is never received");
         });
     } else {
-        evidence_.findings.add(Fault::unmatched_receive, evidence_.place(message.received), raw(message.comm), [&] {
-            return fmt::format("receives {} {}, for which the trace has no send", bytes_label(message.bytes_received),
-                               envelope_label(definitions, "from", message.from, message.tag, message.comm));
-        });
+        evidence_.findings.add(
+            Fault::unmatched_receive, evidence_.occurrence(message.received), raw(message.comm), [&] {
+                return fmt::format("receives {} {}, for which the trace has no send",
+                                   bytes_label(message.bytes_received),
+                                   envelope_label(definitions, "from", message.from, message.tag, message.comm));
+            });
     }
 }
 
@@ -65,10 +67,10 @@ void MessageCheck::cancelled(const Message<CallSite>& message) {
 
 void MessageCheck::unfinished(const Message<CallSite>& message) {
     const bool is_send = message.sent.happened();
-    const Occurrence place = evidence_.place(is_send ? message.sent : message.posted);
-    const Evidence::RankState state = evidence_.state(place.rank);
+    const Occurrence occurrence = evidence_.occurrence(is_send ? message.sent : message.posted);
+    const Evidence::RankState state = evidence_.state(occurrence.rank);
     if (evidence_.is_live || evidence_.doubt(state.paused || state.hides_requests)) return;
-    evidence_.findings.add(Fault::unfinished_request, place, raw(message.comm), [&] {
+    evidence_.findings.add(Fault::unfinished_request, occurrence, raw(message.comm), [&] {
         const std::string envelope = envelope_label(evidence_.definitions, is_send ? "to" : "from",
                                                     is_send ? message.to : message.from, message.tag, message.comm);
         return fmt::format("starts a {}{} that is never completed", is_send ? "send" : "receive",

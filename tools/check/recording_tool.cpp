@@ -6,7 +6,7 @@
 
 namespace commtrail::checking {
 
-RecordingTool recorder_of(const Definitions& definitions) {
+RecordingTool recording_tool_of(const Definitions& definitions) {
     constexpr std::string_view ours = "commtrail";
     if (strncasecmp(definitions.creator.c_str(), ours.data(), ours.size()) == 0) return RecordingTool::commtrail;
     if (definitions.creator.starts_with("Score-P")) return RecordingTool::score_p;

@@ -8,7 +8,7 @@ namespace commtrail::checking {
 /// Tools differ in what they leave out, and in how they count a collective's bytes.
 enum class RecordingTool : uint8_t { commtrail, score_p, eztrace, other };
 
-RecordingTool recorder_of(const Definitions& definitions);
+RecordingTool recording_tool_of(const Definitions& definitions);
 
 /// Whether `tool` leaves out the messages of such a call, and whether it leaves out the ends of requests.
 inline bool hides_messages(RecordingTool tool, FunctionKind kind) {

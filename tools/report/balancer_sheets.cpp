@@ -11,7 +11,7 @@ void add_balancer_sheets(Report& report) {
         Ticks working{}, stealing{}, terminating{};
         uint64_t attempts = 0, steals = 0, stolen = 0, lost = 0;
     };
-    struct Theft : Steals::Haul {
+    struct PairTotals : Steals::Totals {
         WorldRank thief, victim;
     };
 
@@ -28,15 +28,15 @@ void add_balancer_sheets(Report& report) {
             by_rank[rank].attempts += row->calls;
         }
     }
-    std::vector<Theft> thefts;
-    for (const auto& [who, haul] : analysis.steals.hauls) {
+    std::vector<PairTotals> pairs;
+    for (const auto& [who, totals] : analysis.steals.by_pair) {
         const auto [thief, victim] = who;
         if (analysis.scope.includes(thief)) {
-            by_rank[thief].steals += haul.steals;
-            by_rank[thief].stolen += haul.jobs;
+            by_rank[thief].steals += totals.steals;
+            by_rank[thief].stolen += totals.jobs;
         }
-        if (analysis.scope.includes(victim)) by_rank[victim].lost += haul.jobs;
-        if (analysis.scope.includes(thief) || analysis.scope.includes(victim)) thefts.push_back({haul, thief, victim});
+        if (analysis.scope.includes(victim)) by_rank[victim].lost += totals.jobs;
+        if (analysis.scope.includes(thief) || analysis.scope.includes(victim)) pairs.push_back({totals, thief, victim});
     }
     std::vector<Worker> workers;
     workers.reserve(by_rank.size());
@@ -53,11 +53,11 @@ void add_balancer_sheets(Report& report) {
             .column("jobs_stolen", "Jobs stolen", &Worker::stolen)
             .column("jobs_lost", "Jobs lost", &Worker::lost)
             .done());
-    report.sheets.push_back(SheetOf(report.clock, "steals", "Steals", costliest_first(thefts, &Theft::jobs))
-                                .column("thief", "Thief", &Theft::thief)
-                                .column("victim", "Victim", &Theft::victim)
-                                .column("steals", "Steals", &Theft::steals)
-                                .column("jobs", "Jobs", &Theft::jobs)
+    report.sheets.push_back(SheetOf(report.clock, "steals", "Steals", costliest_first(pairs, &PairTotals::jobs))
+                                .column("thief", "Thief", &PairTotals::thief)
+                                .column("victim", "Victim", &PairTotals::victim)
+                                .column("steals", "Steals", &PairTotals::steals)
+                                .column("jobs", "Jobs", &PairTotals::jobs)
                                 .done());
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 using Item = Snapshot::Item;
 
-/// One side is blank where the place is in one run only.
+/// One side is blank where the call site is in one run only.
 struct Change {
     Item before;
     Item after;
@@ -29,7 +29,7 @@ void pair_up(std::vector<Item> before, std::vector<Item> after, std::vector<Chan
     };
     std::sort(before.begin(), before.end(), earlier);
     std::sort(after.begin(), after.end(), earlier);
-    // A line that both have, at different places in the order, shows that other calls ran, and not that lines moved.
+    // A line that both have, at different positions in the order, shows that other calls ran, and not that lines moved.
     bool in_order = before.size() == after.size();
     for (size_t i = 0; in_order && i < before.size(); ++i) {
         in_order =
@@ -107,11 +107,11 @@ Snapshot::Snapshot(const Analysis& analysis, std::string trace_path) : path(std:
         waiting += clock.seconds(rank.mpi.waiting);
     }
     for (const RowGroup& group : call_sites(analysis)) {
-        const Site& site = site_of(analysis, group.place);
+        const Site& site = site_of(analysis, group.context);
         // Builds in different folders are still the same program.
         Item item{"computation",
-                  std::string(function_name(analysis, group.place)),
-                  site_name(analysis, group.place),
+                  std::string(function_name(analysis, group.context)),
+                  site_name(analysis, group.context),
                   site.file.substr(site.file.rfind('/') + 1),
                   site.function,
                   site.line};

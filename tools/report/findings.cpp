@@ -30,7 +30,7 @@ public:
         const Leaders culprits = leaders_of(cause.culprits);
         Finding finding = start(wait_key(cause.kind), waiters, cause.waiting, cause.longest);
         if (finding.share < least_share_of_a_wait) return;
-        finding.culprit_place = cause.causing;
+        finding.culprit_context = cause.causing;
         finding.culprit = culprits.first;
         finding.worst_culprit = cause.longest_culprit;
         finding.text = fmt::format("{} wait{} {} in {} {}for {}, which {}", ranks_label(waiters.ranks), ending(waiters),
@@ -63,38 +63,38 @@ public:
 
     /// Must come before `add_own_time`.
     void add_unfinished() {
-        std::map<PlaceId, std::vector<const UnfinishedCall*>> by_site;
+        std::map<ContextId, std::vector<const UnfinishedCall*>> by_site;
         for (const UnfinishedCall& call : analysis_.unfinished) {
-            by_site[analysis_.profile.places[call.place].call_site].push_back(&call);
+            by_site[analysis_.profile.contexts[call.context].call_site].push_back(&call);
         }
-        for (const auto& [place, calls] : by_site) {
+        for (const auto& [context, calls] : by_site) {
             Leaders stuck;
             const UnfinishedCall* longest = calls.front();
             for (const UnfinishedCall* call : calls) {
                 stuck.ranks.push_back(analysis_.rank(call->location));
                 stuck.time += call->length();
-                unfinished_[place][stuck.ranks.back()] += call->length();
+                unfinished_[context][stuck.ranks.back()] += call->length();
                 if (call->length() > longest->length()) longest = call;
             }
             std::sort(stuck.ranks.begin(), stuck.ranks.end());
             stuck.ranks.erase(std::unique(stuck.ranks.begin(), stuck.ranks.end()), stuck.ranks.end());
             stuck.first = analysis_.rank(longest->location);
-            Finding finding = start("unfinished", stuck, place, *longest);
-            finding.text =
-                fmt::format("{} {} still in {} when the trace ends, after {}", ranks_label(stuck.ranks),
-                            stuck.ranks.size() == 1 ? "is" : "are", call_name(analysis_, place), cost(finding, stuck));
+            Finding finding = start("unfinished", stuck, context, *longest);
+            finding.text = fmt::format("{} {} still in {} when the trace ends, after {}", ranks_label(stuck.ranks),
+                                       stuck.ranks.size() == 1 ? "is" : "are", call_name(analysis_, context),
+                                       cost(finding, stuck));
             findings_.push_back(std::move(finding));
         }
     }
 
     /// The time of call sites that is not waiting for a late partner.
     void add_own_time() {
-        std::map<PlaceId, std::vector<const Row*>> by_site;
+        std::map<ContextId, std::vector<const Row*>> by_site;
         for (const Row* row : analysis_.rows) {
             if (row->kind == FunctionKind::user || bounds_run(row->kind)) continue;
-            by_site[analysis_.profile.places[row->place].call_site].push_back(row);
+            by_site[analysis_.profile.contexts[row->context].call_site].push_back(row);
         }
-        for (const auto& [place, rows] : by_site) add_own_time(place, rows);
+        for (const auto& [context, rows] : by_site) add_own_time(context, rows);
     }
 
     std::vector<Finding> most_costly() {
@@ -105,10 +105,10 @@ public:
     }
 
 private:
-    void add_own_time(PlaceId place, const std::vector<const Row*>& rows) {
+    void add_own_time(ContextId context, const std::vector<const Row*>& rows) {
         RankTimes own;
         for (const Row* row : rows) own[analysis_.rank(row->location)] += without(row->time, row->waiting);
-        for (const auto& [rank, time] : unfinished_[place]) own[rank] = without(own[rank], time);
+        for (const auto& [rank, time] : unfinished_[context]) own[rank] = without(own[rank], time);
         const Leaders spenders = leaders_of(own);
         Row sum = {};
         Stretch worst;
@@ -123,17 +123,17 @@ private:
                 worst = {row->location, row->longest_begin, row->longest_begin + row->longest};
         }
         const bool polls = sum.polling * 2 > spenders.time;
-        Finding finding = start(polls ? "polling" : is_io(sum.kind) ? "io" : "transfer", spenders, place, worst);
+        Finding finding = start(polls ? "polling" : is_io(sum.kind) ? "io" : "transfer", spenders, context, worst);
         if (finding.share < least_share_of_other_time) return;
         finding.text = fmt::format("{} spend{} {} in {}{}", ranks_label(spenders.ranks), ending(spenders),
-                                   cost(finding, spenders), call_name(analysis_, place), work(sum, polls));
+                                   cost(finding, spenders), call_name(analysis_, context), work(sum, polls));
         findings_.push_back(std::move(finding));
     }
 
-    Finding start(const char* kind, const Leaders& losers, PlaceId place, const Stretch& worst) {
+    Finding start(const char* kind, const Leaders& losers, ContextId context, const Stretch& worst) {
         Ticks whole;
         for (const WorldRank rank : losers.ranks) whole += run_times_[rank];
-        Finding finding{kind, "", losers.time, ratio(losers.time, std::max(whole, losers.time)), place, losers.first};
+        Finding finding{kind, "", losers.time, ratio(losers.time, std::max(whole, losers.time)), context, losers.first};
         finding.worst = worst;
         return finding;
     }
@@ -144,7 +144,7 @@ private:
     }
 
     std::string lateness(const WaitCause& cause, const char* ending) const {
-        const bool has_line = analysis_.profile.places[cause.causing].site != SiteId::none;
+        const bool has_line = analysis_.profile.contexts[cause.causing].site != SiteId::none;
         const auto where = [&](const char* preposition) {
             return has_line ? preposition + site_name(analysis_, cause.causing)
                             : "in " + call_name(analysis_, cause.causing);
@@ -166,7 +166,7 @@ private:
 
     const Analysis& analysis_;
     RankTimes run_times_;
-    std::map<PlaceId, RankTimes> unfinished_;
+    std::map<ContextId, RankTimes> unfinished_;
     std::vector<Finding> findings_;
 };
 

@@ -10,9 +10,9 @@ struct Finding {
     std::string text;
     Ticks time{};      ///< Summed over the ranks that it names.
     double share = 0;  ///< Of those ranks' run time.
-    analysis::PlaceId place = analysis::PlaceId::none;
+    analysis::ContextId context = analysis::ContextId::none;
     WorldRank rank = WorldRank::none;  ///< The one that loses the most.
-    analysis::PlaceId culprit_place = analysis::PlaceId::none;
+    analysis::ContextId culprit_context = analysis::ContextId::none;
     WorldRank culprit = WorldRank::none;
     analysis::Stretch worst{};  ///< Its longest instance.
     LocationId worst_culprit = LocationId::none;

@@ -71,14 +71,14 @@ private:
         }
     }
 
-    size_t label_of(PlaceId place) {
-        if (const auto known = label_ids_.find(place); known != label_ids_.end()) return known->second;
+    size_t label_of(ContextId context) {
+        if (const auto known = label_ids_.find(context); known != label_ids_.end()) return known->second;
         if (label_bytes_ > most_bytes_of_labels) return 0;
-        const bool is_region = analysis_.profile.places[place].kind == FunctionKind::user;
+        const bool is_region = analysis_.profile.contexts[context].kind == FunctionKind::user;
         labels_.push_back(
-            literal(is_region ? std::string(function_name(analysis_, place)) : call_name(analysis_, place)));
+            literal(is_region ? std::string(function_name(analysis_, context)) : call_name(analysis_, context)));
         label_bytes_ += labels_.back().size();
-        return label_ids_[place] = labels_.size() - 1;
+        return label_ids_[context] = labels_.size() - 1;
     }
 
     template <typename Extra>
@@ -86,7 +86,7 @@ private:
         out_ << ",\"" << key << "Total\":" << bars.offered() << ",\"" << key << "\":";
         write_list(out_, bars.items(), [&](const Bar& bar) {
             out_ << lane(bar.location) << ',' << at(bar.begin) << ',' << at(bar.end) - at(bar.begin) << ','
-                 << label_of(bar.place) << ',';
+                 << label_of(bar.context) << ',';
             extra(bar);
         });
     }
@@ -114,7 +114,7 @@ private:
     const Analysis& analysis_;
     const TimelineRecorder& drawn_;
     std::vector<std::string> labels_{"\"(name left out)\""};
-    tsl::robin_map<PlaceId, size_t> label_ids_;
+    tsl::robin_map<ContextId, size_t> label_ids_;
     size_t label_bytes_ = 0;
 };
 

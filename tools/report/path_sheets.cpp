@@ -9,43 +9,43 @@ using namespace analysis;
 namespace {
 
 struct OnPath {
-    PlaceId place = PlaceId::none;
+    ContextId context = ContextId::none;
     bool computes = false;
     Ticks time{};
     tsl::robin_map<WorldRank, Ticks> ranks{};
 };
 
 std::string describe(const Analysis& analysis, const OnPath& item) {
-    if (!item.computes) return call_name(analysis, item.place);
-    const Place& place = analysis.profile.places[item.place];
+    if (!item.computes) return call_name(analysis, item.context);
+    const CallContext& context = analysis.profile.contexts[item.context];
     std::string text = "computation";
-    if (place.enclosing != RegionId::none) text += " in " + std::string(region_name(analysis, place.enclosing));
-    if (place.region == RegionId::none) return text + (place.enclosing == RegionId::none ? " at the end" : "");
-    text += " before " + std::string(function_name(analysis, item.place));
-    return place.site == SiteId::none ? text : text + " at " + site_name(analysis, item.place);
+    if (context.enclosing != RegionId::none) text += " in " + std::string(region_name(analysis, context.enclosing));
+    if (context.region == RegionId::none) return text + (context.enclosing == RegionId::none ? " at the end" : "");
+    text += " before " + std::string(function_name(analysis, item.context));
+    return context.site == SiteId::none ? text : text + " at " + site_name(analysis, item.context);
 }
 
 }  // namespace
 
 void add_path_sheets(Report& report) {
     const Analysis& analysis = report.analysis;
-    std::map<std::pair<PlaceId, bool>, OnPath> by_place;
+    std::map<std::pair<ContextId, bool>, OnPath> by_context;
     PathSummary::Times sum;
     for (const auto& [id, times] : analysis.critical_path.rows) {
         const Row& row = analysis.profile[id];
-        const auto add = [&](PlaceId place, bool computes, Ticks time) {
+        const auto add = [&](ContextId context, bool computes, Ticks time) {
             if (time == Ticks{}) return;
-            OnPath& item = by_place.try_emplace({place, computes}, OnPath{place, computes}).first->second;
+            OnPath& item = by_context.try_emplace({context, computes}, OnPath{context, computes}).first->second;
             item.time += time;
             item.ranks[analysis.rank(row.location)] += time;
             (computes ? sum.before : sum.inside) += time;
         };
-        add(row.place, true, times.before);
-        add(analysis.profile.places[row.place].call_site, false, times.inside);
+        add(row.context, true, times.before);
+        add(analysis.profile.contexts[row.context].call_site, false, times.inside);
     }
     std::vector<OnPath> items;
-    items.reserve(by_place.size());
-    for (auto& [key, item] : by_place) items.push_back(std::move(item));
+    items.reserve(by_context.size());
+    for (auto& [key, item] : by_context) items.push_back(std::move(item));
     const Ticks length = sum.before + sum.inside;
 
     report.sheets.push_back(SheetOf<PathSummary::Times>::record(report.clock, "critical_path", "Critical path", sum)
@@ -54,7 +54,7 @@ void add_path_sheets(Report& report) {
                                 .column("mpi_seconds", "+ MPI", &PathSummary::Times::inside)
                                 .done());
     const auto region = [&](const OnPath& item) {
-        return item.computes ? region_name(analysis, analysis.profile.places[item.place].enclosing) : "";
+        return item.computes ? region_name(analysis, analysis.profile.contexts[item.context].enclosing) : "";
     };
     report.sheets.push_back(
         SheetOf(report.clock, "on_critical_path", "On the critical path",
@@ -65,8 +65,8 @@ void add_path_sheets(Report& report) {
             .column("rank", "", [](const OnPath& item) { return leaders_of(item.ranks).first; })
             .column("text", "What", [&](const OnPath& item) { return describe(analysis, item); })
             .column("kind", "", [](const OnPath& item) { return item.computes ? "computation" : "mpi"; })
-            .column("function", "", [&](const OnPath& item) { return function_name(analysis, item.place); })
-            .column("site", "", [&](const OnPath& item) { return site_name(analysis, item.place); })
+            .column("function", "", [&](const OnPath& item) { return function_name(analysis, item.context); })
+            .column("site", "", [&](const OnPath& item) { return site_name(analysis, item.context); })
             .column("region", "", region)
             .done());
 }

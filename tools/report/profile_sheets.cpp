@@ -21,8 +21,8 @@ SheetOf<RowGroup> by_site(const Report& report, const char* key, const char* tit
     std::erase_if(sites, [](const Row& site) { return site.calls == 0; });  // Only their computation is in scope.
     const Analysis& analysis = report.analysis;
     SheetOf sheet(report.clock, key, title, std::move(sites));
-    sheet.column("function", "Function", [&](const Row& row) { return function_name(analysis, row.place); })
-        .column("site", "Site", [&](const Row& row) { return site_name(analysis, row.place); });
+    sheet.column("function", "Function", [&](const Row& row) { return function_name(analysis, row.context); })
+        .column("site", "Site", [&](const Row& row) { return site_name(analysis, row.context); });
     return sheet;
 }
 
@@ -32,16 +32,16 @@ Sheet functions_sheet(const Report& report) {
         return row.kind == FunctionKind::user || row.calls == 0 ? no_group : raw(row.region);
     };
     SheetOf sheet(report.clock, "functions", "Functions", group_rows(analysis, by_function));
-    sheet.column("function", "Function", [&](const Row& row) { return function_name(analysis, row.place); });
+    sheet.column("function", "Function", [&](const Row& row) { return function_name(analysis, row.context); });
     return with_usage(sheet, report);
 }
 
 Sheet sites_sheet(const Report& report) {
     const Analysis& analysis = report.analysis;
     SheetOf sheet = by_site(report, "call_sites", "Call sites", report.sites);
-    sheet.column("file", "", [&](const Row& row) { return site_of(analysis, row.place).file; })
-        .column("line", "", [&](const Row& row) { return uint64_t{site_of(analysis, row.place).line}; })
-        .column("caller", "", [&](const Row& row) { return site_of(analysis, row.place).function; });
+    sheet.column("file", "", [&](const Row& row) { return site_of(analysis, row.context).file; })
+        .column("line", "", [&](const Row& row) { return uint64_t{site_of(analysis, row.context).line}; })
+        .column("caller", "", [&](const Row& row) { return site_of(analysis, row.context).function; });
     return with_usage(sheet, report);
 }
 

@@ -35,12 +35,13 @@ Sheet findings_sheet(const Report& report) {
         .column("seconds", "", &Finding::time)
         .column("share", "", [](const Finding& finding) { return Share{finding.share}; })
         .column("rank", "", &Finding::rank)
-        .column("function", "", [&](const Finding& finding) { return function_name(analysis, finding.place); })
-        .column("site", "", [&](const Finding& finding) { return site_name(analysis, finding.place); })
+        .column("function", "", [&](const Finding& finding) { return function_name(analysis, finding.context); })
+        .column("site", "", [&](const Finding& finding) { return site_name(analysis, finding.context); })
         .column("culprit", "", &Finding::culprit)
         .column("culprit_site", "",
                 [&](const Finding& finding) {
-                    return finding.culprit_place == PlaceId::none ? "" : site_name(analysis, finding.culprit_place);
+                    return finding.culprit_context == ContextId::none ? ""
+                                                                      : site_name(analysis, finding.culprit_context);
                 })
         .column("from", "", [&](const Finding& finding) { return report.offset(finding.worst.begin); })
         .column("to", "", [&](const Finding& finding) { return report.offset(finding.worst.end); })
@@ -55,8 +56,9 @@ std::vector<std::string> flaws_of(const Trace& trace, const Analysis& analysis) 
     add(analysis.mismatches.sends_alone, "Sends without a receive, whose waiting is not counted");
     add(analysis.mismatches.receives_alone, "Receives without a send, whose waiting is not counted");
     add(analysis.mismatches.received_early, "Messages that arrive before they leave, as the clocks disagree");
-    const auto& places = analysis.profile.places;
-    if (std::all_of(places.begin(), places.end(), [](const auto& place) { return place.kind == FunctionKind::user; })) {
+    const auto& contexts = analysis.profile.contexts;
+    if (std::all_of(contexts.begin(), contexts.end(),
+                    [](const auto& context) { return context.kind == FunctionKind::user; })) {
         // An archive that defines no MPI function has said so itself.
         if (std::find(flaws.begin(), flaws.end(), no_mpi_calls) == flaws.end()) flaws.emplace_back(no_mpi_calls);
     }

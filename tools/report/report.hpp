@@ -55,7 +55,7 @@ template <typename Row, typename Ranks>
 void add_spread_columns(SheetOf<Row>& sheet, const Timeline& clock, Ranks ranks) {
     const auto mean = [clock, ranks](const Row& row) {
         Ticks sum;
-        for (const auto& share : row.spread.shares()) sum += share.second;
+        for (const auto& [rank, time] : row.spread.times()) sum += time;
         return Seconds{clock.seconds(sum) / static_cast<double>(std::max<size_t>(ranks(row), 1))};
     };
     sheet.column("min_seconds", "Min", [ranks](const Row& row) { return row.spread.extremes(ranks(row)).least; })

@@ -39,7 +39,7 @@ Sheet with_usage(SheetOf<Used<Id>>& sheet, const Report& report) {
         .column("waiting_seconds", is_file ? "" : "Waiting", &Usage::waiting)
         .column(is_file ? "bytes_written" : "bytes_sent", is_file ? "Written" : "Sent", &Usage::sent)
         .column(is_file ? "bytes_read" : "bytes_received", is_file ? "Read" : "Received", &Usage::received);
-    add_spread_columns(sheet, report.clock, [](const Used<Id>& used) { return used.spread.shares().size(); });
+    add_spread_columns(sheet, report.clock, [](const Used<Id>& used) { return used.spread.times().size(); });
     return sheet.done();
 }
 

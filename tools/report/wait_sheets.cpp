@@ -42,7 +42,7 @@ Sheet time_sheet(const Report& report) {
         }
     }
     for (const UnfinishedCall& call : report.analysis.unfinished) {
-        const FunctionKind kind = report.analysis.profile.places[call.place].kind;
+        const FunctionKind kind = report.analysis.profile.contexts[call.context].kind;
         if (!bounds_run(kind) && !is_io(kind)) times.unfinished += call.length();
     }
     const Ticks rest = without(times.mpi, times.waiting + times.polling + times.io);

@@ -9,27 +9,27 @@ std::string_view region_name(const Analysis& analysis, RegionId region) {
     return regions.contains(region) ? std::string_view(regions[region].name) : "";
 }
 
-std::string_view function_name(const Analysis& analysis, PlaceId place) {
-    return region_name(analysis, analysis.profile.places[place].region);
+std::string_view function_name(const Analysis& analysis, ContextId context) {
+    return region_name(analysis, analysis.profile.contexts[context].region);
 }
 
-std::string site_name(const Analysis& analysis, PlaceId place) {
-    const analysis::Place& where = analysis.profile.places[place];
+std::string site_name(const Analysis& analysis, ContextId context) {
+    const analysis::CallContext& where = analysis.profile.contexts[context];
     if (where.site != SiteId::none) return site_label(analysis.definitions, where.site);
     return std::string(region_name(analysis, where.enclosing));
 }
 
-std::string call_name(const Analysis& analysis, PlaceId place) {
-    std::string name(function_name(analysis, place));
+std::string call_name(const Analysis& analysis, ContextId context) {
+    std::string name(function_name(analysis, context));
     if (name.empty()) name = "no call";
-    const std::string site = site_name(analysis, place);
+    const std::string site = site_name(analysis, context);
     if (site.empty()) return name;
-    return name + (analysis.profile.places[place].site != SiteId::none ? " at " : " in ") + site;
+    return name + (analysis.profile.contexts[context].site != SiteId::none ? " at " : " in ") + site;
 }
 
-const Site& site_of(const Analysis& analysis, PlaceId place) {
+const Site& site_of(const Analysis& analysis, ContextId context) {
     static const Site unknown;
-    const SiteId site = analysis.profile.places[place].site;
+    const SiteId site = analysis.profile.contexts[context].site;
     return analysis.definitions.sites.contains(site) ? analysis.definitions.sites[site] : unknown;
 }
 

@@ -218,7 +218,7 @@ private:
     Ticks closed_;
     bool paused_ = false;
     CallStack<> calls_;
-    tsl::robin_map<RequestId, SendStart> open_sends_;  ///< Those that the board has.
+    tsl::robin_map<RequestId, SendStart> open_sends_;  ///< Those in the table of open handles.
     // Of the last MPI call. One that blocks has at most one send of its own.
     std::optional<event::Send> sent_;
     std::optional<event::Receive> received_;

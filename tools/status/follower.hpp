@@ -26,7 +26,7 @@ struct ThreadTail {
     bool waits() const { return activity == Activity::in_call || activity == Activity::polling; }
 };
 
-/// What the board no longer shows of a thread's or a rank's collectives.
+/// What the table of open handles no longer shows of a thread's or a rank's collectives.
 struct CollectivesSeen {
     struct OnComm {
         uint64_t completed = 0;  ///< Blocking ones.

@@ -24,7 +24,8 @@ Need need_of(const OpenHandle& request, const PlacedJournal& process, const Defi
         need.kind = Need::Kind::receive;
     if (request.kind == OpenHandle::Kind::send && request.mode != SendMode::buffered) need.kind = Need::Kind::send;
     if (request.kind != OpenHandle::Kind::collective) return need;
-    // The board has no sizes, and does not tell the operations that also have a form for neighbours from that form.
+    // The table of open handles has no sizes, and does not tell the operations that also have a form for neighbours
+    // from that form.
     const Operation operation = request.operation;
     need = collective_need({.operation = operation,
                             .neighbourhood = operation == Operation::allgather || operation == Operation::alltoall,

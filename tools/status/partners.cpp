@@ -105,7 +105,7 @@ const Awaited* Partners::receiver_for(const Need& need, WorldRank rank) const {
     return is_received ? nullptr : &ranks_[channel.to];
 }
 
-/// Freeing takes a communicator's count off the board, so the journals have to tell.
+/// Freeing takes a communicator's count out of the table of open handles, so the journals have to tell.
 bool Partners::has_freed_without(WorldRank member, const Need& need, WorldRank waiter) const {
     if (!need.blocks || need.signature.operation == Operation::destroy_handle) return false;
     if (!tails_.is_whole(member) || !tails_.is_whole(waiter)) return false;

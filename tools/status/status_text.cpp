@@ -88,7 +88,7 @@ std::string line_of(const Threads& threads, const Status& status) {
 
 /// With `exactly`, threads share a line only if their arguments agree too. The rarest states come first.
 std::vector<Threads> group(const Status& status, bool exactly) {
-    std::map<std::string, size_t> places;
+    std::map<std::string, size_t> group_numbers;
     std::vector<Threads> groups;
     for (const ThreadStatus& each : status.threads) {
         std::string key =
@@ -96,9 +96,9 @@ std::vector<Threads> group(const Status& status, bool exactly) {
         if (exactly)
             key += fmt::format(" {} {} {} {} {}", each.thread, each.peer.value_or(-2), each.tag_label, each.comm,
                                each.waits_for_label);
-        const auto [place, is_new] = places.try_emplace(key, groups.size());
+        const auto [found, is_new] = group_numbers.try_emplace(key, groups.size());
         if (is_new) groups.emplace_back();
-        groups[place->second].push_back(&each);
+        groups[found->second].push_back(&each);
     }
     if (!exactly)
         std::stable_sort(groups.begin(), groups.end(),
@@ -106,7 +106,7 @@ std::vector<Threads> group(const Status& status, bool exactly) {
     return groups;
 }
 
-std::string verdict_of(const Status& status) {
+std::string deadlock_text(const Status& status) {
     constexpr size_t longest_cycle = 12;
     std::string text = fmt::format("DEADLOCK: {} can never proceed.", label_of(status.deadlock));
     for (size_t i = 0; i < std::min(status.cycle.size(), longest_cycle); ++i)
@@ -127,7 +127,7 @@ std::string status_text(const Status& status) {
     if (groups.size() > most_lines)
         text +=
             fmt::format("  and {} more states, which 'commtrail status --json' lists\n", groups.size() - most_lines);
-    return status.deadlock.empty() ? text : text + verdict_of(status);
+    return status.deadlock.empty() ? text : text + deadlock_text(status);
 }
 
 }  // namespace commtrail

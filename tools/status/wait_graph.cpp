@@ -49,22 +49,22 @@ WaitGraph::Solution WaitGraph::solve() const {
         awaited.push_back(party.awaited);
         missing.push_back(party.needs == Needs::all ? party.awaited.size() : 1);
     }
-    Solution verdict{std::vector<bool>(nodes_.size(), true), {}, {}};
-    peel(verdict.stuck, missing, waiters);
-    verdict.core = verdict.stuck;
-    peel(verdict.core, marked_neighbours(verdict.core, waiters), awaited);
-    peel(verdict.core, marked_neighbours(verdict.core, awaited), waiters);
+    Solution solution{std::vector<bool>(nodes_.size(), true), {}, {}};
+    peel(solution.stuck, missing, waiters);
+    solution.core = solution.stuck;
+    peel(solution.core, marked_neighbours(solution.core, waiters), awaited);
+    peel(solution.core, marked_neighbours(solution.core, awaited), waiters);
 
-    const auto in_core = [&](Node node) { return verdict.core[node]; };
-    auto node = static_cast<Node>(std::find(verdict.core.begin(), verdict.core.end(), true) - verdict.core.begin());
-    if (node == nodes_.size()) return verdict;
+    const auto in_core = [&](Node node) { return solution.core[node]; };
+    auto node = static_cast<Node>(std::find(solution.core.begin(), solution.core.end(), true) - solution.core.begin());
+    if (node == nodes_.size()) return solution;
     for (std::vector<bool> seen(nodes_.size()); !seen[node];
          node = *std::find_if(awaited[node].begin(), awaited[node].end(), in_core)) {
         seen[node] = true;
-        verdict.cycle.push_back(node);
+        solution.cycle.push_back(node);
     }
-    verdict.cycle.erase(verdict.cycle.begin(), std::find(verdict.cycle.begin(), verdict.cycle.end(), node));
-    return verdict;
+    solution.cycle.erase(solution.cycle.begin(), std::find(solution.cycle.begin(), solution.cycle.end(), node));
+    return solution;
 }
 
 }  // namespace commtrail

@@ -15,7 +15,7 @@ using Awaiteds = std::vector<const Awaited*>;
 constexpr double transfer_seconds = 5;
 
 /// A call with several needs does not tell which of them are met.
-struct Hold {
+struct Blockers {
     Awaiteds sure{};    ///< It waits for each of these.
     Awaiteds likely{};  ///< Without any that is sure, it waits for at least one of these.
     bool is_in_doubt = false;
@@ -29,10 +29,10 @@ std::vector<Need> narrowest_first(std::vector<Need> needs) {
     return needs;
 }
 
-Hold hold_of(const ThreadTail& tail, const ThreadStatus& status, const Tails& tails, Partners& partners) {
+Blockers blockers_of(const ThreadTail& tail, const ThreadStatus& status, const Tails& tails, Partners& partners) {
     const WorldRank rank = tail.location.rank;
     const bool is_recent = status.seconds < transfer_seconds;
-    Hold hold;
+    Blockers blockers;
     Partners::Claims claims;
     bool has_unknown = false;
     bool has_met = false;
@@ -49,13 +49,13 @@ Hold hold_of(const ThreadTail& tail, const ThreadStatus& status, const Tails& ta
         if (awaited == nullptr) continue;
         const bool is_exact = need.kind == Need::Kind::receive && !awaited->is_wildcard && tails.is_whole(rank) &&
                               tails.is_whole(awaited->ranks[0]);
-        (!tail.any_will_do && (is_exact || awaited->needs_all) ? hold.sure : hold.likely).push_back(awaited);
+        (!tail.any_will_do && (is_exact || awaited->needs_all) ? blockers.sure : blockers.likely).push_back(awaited);
     }
     // A need that seems met may be a large message on its way, and then be all that the call waits for.
     const bool may_go_on = has_met && (!status.alive || is_recent || tail.any_will_do);
-    hold.is_in_doubt = hold.sure.empty() && (!has_open || has_unknown || may_go_on);
-    if (!has_open) hold.likely.clear();
-    return hold;
+    blockers.is_in_doubt = blockers.sure.empty() && (!has_open || has_unknown || may_go_on);
+    if (!has_open) blockers.likely.clear();
+    return blockers;
 }
 
 void describe(Awaiteds all, ThreadStatus& status) {
@@ -91,27 +91,28 @@ void find_waiting(const JournalTrace& trace, const Tails& tails, Status& status)
         const ThreadTail& tail = tails.threads[i];
         ThreadStatus& shown = status.threads[i];
         if (tail.activity == Activity::finished) continue;
-        const Hold hold = tail.waits() ? hold_of(tail, shown, tails, partners) : Hold{.is_in_doubt = true};
-        const Awaiteds& awaiteds = hold.sure.empty() ? hold.likely : hold.sure;
+        const Blockers blockers =
+            tail.waits() ? blockers_of(tail, shown, tails, partners) : Blockers{.is_in_doubt = true};
+        const Awaiteds& awaiteds = blockers.sure.empty() ? blockers.likely : blockers.sure;
         describe(awaiteds, shown);
         const bool is_held =
-            !hold.is_in_doubt && tail.only_waits && (!shown.alive || shown.seconds >= settling_seconds);
-        const WaitGraph::Node thread = graph.add(is_held && hold.sure.empty() ? Needs::any : Needs::all);
+            !blockers.is_in_doubt && tail.only_waits && (!shown.alive || shown.seconds >= settling_seconds);
+        const WaitGraph::Node thread = graph.add(is_held && blockers.sure.empty() ? Needs::any : Needs::all);
         graph.wait(static_cast<WaitGraph::Node>(shown.rank), thread);
         if (!is_held) continue;
         for (const Awaited* awaited : awaiteds) graph.wait(thread, awaited->node);
     }
 
-    const WaitGraph::Solution verdict = graph.solve();
+    const WaitGraph::Solution solution = graph.solve();
     const size_t ranks = trace.definitions().processes.size();
     for (WaitGraph::Node rank = 0; rank < ranks; ++rank) {
         const journal::PlacedJournal* process = trace.process(static_cast<WorldRank>(rank));
-        if (!verdict.stuck[rank] || process->journal.identity().finished) continue;
+        if (!solution.stuck[rank] || process->journal.identity().finished) continue;
         // Without a cycle, they wait for ranks that have finished.
-        (verdict.core[rank] || verdict.cycle.empty() ? status.deadlock : status.blocked)
+        (solution.core[rank] || solution.cycle.empty() ? status.deadlock : status.blocked)
             .push_back(static_cast<int32_t>(rank));
     }
-    for (const WaitGraph::Node node : verdict.cycle) {
+    for (const WaitGraph::Node node : solution.cycle) {
         if (node < ranks) status.cycle.push_back(static_cast<int32_t>(node));
     }
 }

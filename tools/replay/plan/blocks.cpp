@@ -82,8 +82,8 @@ std::pair<uint64_t, uint64_t> blocks_held(Operation operation, Rank root, const 
     }
 }
 
-std::vector<event::BlockSizes> estimate_shares(Operation operation, Rank me, Rank root,
-                                               std::span<const Totals> totals) {
+std::vector<event::BlockSizes> estimate_block_sizes(Operation operation, Rank me, Rank root,
+                                                    std::span<const Totals> totals) {
     const auto ranks = static_cast<int32_t>(totals.size());
     const Totals& mine = totals[static_cast<size_t>(raw(me))];
     unsigned __int128 volume = 0;
@@ -92,10 +92,12 @@ std::vector<event::BlockSizes> estimate_shares(Operation operation, Rank me, Ran
         const auto product = static_cast<unsigned __int128>(from.sent.value) * to.received.value;
         return Bytes{volume == 0 ? 0 : static_cast<uint64_t>(product / volume)};
     };
-    std::vector<event::BlockSizes> shares;
+    std::vector<event::BlockSizes> block_sizes;
     for (int32_t rank = 0; rank < ranks; ++rank) {
         const Totals& other = totals[static_cast<size_t>(rank)];
-        const auto add = [&](Direction direction, Bytes bytes) { shares.push_back({direction, Rank{rank}, 1, bytes}); };
+        const auto add = [&](Direction direction, Bytes bytes) {
+            block_sizes.push_back({direction, Rank{rank}, 1, bytes});
+        };
         if (operation == Operation::gatherv) {
             if (me == root) add(Direction::receive, other.sent);
         } else if (operation == Operation::scatterv) {
@@ -109,7 +111,7 @@ std::vector<event::BlockSizes> estimate_shares(Operation operation, Rank me, Ran
             add(Direction::receive, between(other, mine));
         }
     }
-    return shares;
+    return block_sizes;
 }
 
 }  // namespace commtrail::replay

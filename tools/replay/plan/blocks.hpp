@@ -43,6 +43,7 @@ struct Totals {
 };
 /// Blocks of an irregular collective on which all members agree, from the totals of each. They are exact but for
 /// Alltoallv and Alltoallw, where each rank's total is divided in proportion to what the others receive.
-std::vector<event::BlockSizes> estimate_shares(Operation operation, Rank me, Rank root, std::span<const Totals> totals);
+std::vector<event::BlockSizes> estimate_block_sizes(Operation operation, Rank me, Rank root,
+                                                    std::span<const Totals> totals);
 
 }  // namespace commtrail::replay

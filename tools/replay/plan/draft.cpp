@@ -38,7 +38,7 @@ private:
     /// What the events since a collective began have told about it.
     struct Gathered {
         uint64_t nonblocking = UINT64_MAX;  ///< Its step, which exists already.
-        std::vector<event::BlockSizes> shares;
+        std::vector<event::BlockSizes> block_sizes;
         CommId created = CommId::none;
     };
 
@@ -100,9 +100,9 @@ private:
         gathered().nonblocking = script_.steps.size() + steps_.size();
         start(add_step(Action::nothing), key(Action::collective, begin.request));
     }
-    void on(const event::BlockSizes& share) {
-        if (gathered().nonblocking == UINT64_MAX) return gathered().shares.push_back(share);
-        edit(gathered().nonblocking, [&](Step& step) { add_block_sizes(step, share); });
+    void on(const event::BlockSizes& run) {
+        if (gathered().nonblocking == UINT64_MAX) return gathered().block_sizes.push_back(run);
+        edit(gathered().nonblocking, [&](Step& step) { add_block_sizes(step, run); });
     }
     void on(const event::CommCreate& create) { gathered().created = create.comm; }
     void on(const event::CommDestroy& destroy) {
@@ -120,7 +120,7 @@ private:
             complete(key(Action::collective, end.request), describe);
         } else if (!call_->unfinished) {
             Step& step = add_step(Action::nothing);
-            for (const event::BlockSizes& share : facts.shares) add_block_sizes(step, share);
+            for (const event::BlockSizes& run : facts.block_sizes) add_block_sizes(step, run);
             describe(step);
         }
     }
@@ -189,30 +189,30 @@ private:
     }
 
     void describe_collective(Step& step, const event::CollectiveEnd& end) {
-        const Membership place = membership(end.comm);
+        const Membership own = membership(end.comm);
         const bool lacks_blocks = is_irregular(end.operation) && is_foreign(end.comm);
-        if ((lacks_blocks && place.is_inter) || (step.function == FunctionKind::neighbourhood && !end.neighbourhood)) {
+        if ((lacks_blocks && own.is_inter) || (step.function == FunctionKind::neighbourhood && !end.neighbourhood)) {
             return script_.remark(Remark::unknown_collective);
         }
         const bool is_rooted = has_root(end.operation);
-        const bool in_root_group = place.is_inter && (end.root == Rank::root_self || end.root == Rank::root_this_group);
+        const bool in_root_group = own.is_inter && (end.root == Rank::root_self || end.root == Rank::root_this_group);
         if (is_rooted && !in_root_group) check_peer(end.comm, end.root);
-        const Block block = block_of(end, place);
+        const Block block = block_of(end, own);
         step.action = Action::collective;
         step.operation = end.operation;
         step.comm = end.comm;
         step.peer = is_rooted ? end.root : Rank::none;
         step.bytes = block.bytes;
-        step.in_place = block.in_place && !place.is_inter;
+        step.in_place = block.in_place && !own.is_inter;
         step.neighbourhood = end.neighbourhood;
-        if (lacks_blocks && step.shares == 0) {
+        if (lacks_blocks && step.block_runs == 0) {
             step.estimated = true;
             step.in_place = false;
             add_block_sizes(step, {Direction::send, Rank{0}, 0, end.sent});
             add_block_sizes(step, {Direction::receive, Rank{0}, 0, end.received});
-        } else if (place.is_inter && (end.operation == Operation::allgather || end.operation == Operation::alltoall)) {
+        } else if (own.is_inter && (end.operation == Operation::allgather || end.operation == Operation::alltoall)) {
             // The two groups need not use the same block.
-            const auto peers = static_cast<uint32_t>(place.peers);
+            const auto peers = static_cast<uint32_t>(own.peers);
             add_block_sizes(step, {Direction::receive, Rank{0}, peers, {end.received.value / peers}});
         }
         count_collective(step);
@@ -253,9 +253,9 @@ private:
         steps_.clear();
     }
 
-    void add_block_sizes(Step& step, const event::BlockSizes& share) {
-        if (step.shares++ == 0) step.first_share = script_.shares.size();
-        script_.shares.append(share);
+    void add_block_sizes(Step& step, const event::BlockSizes& run) {
+        if (step.block_runs++ == 0) step.first_block_run = script_.block_sizes.size();
+        script_.block_sizes.append(run);
     }
 
     void address(Step& step, CommId comm, Rank peer, Tag tag, Bytes bytes) {

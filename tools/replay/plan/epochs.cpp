@@ -23,8 +23,8 @@ bool Epochs::admit(const Step& step) {
         case Action::flush: return is_locked || (step.peer == Rank::any && !window.locked.empty());
         case Action::open_access:
             window.group.clear();
-            for (uint64_t index = step.first_share; index < step.first_share + step.shares; ++index) {
-                const event::BlockSizes& member = script_.shares.visit(index);
+            for (uint64_t index = step.first_block_run; index < step.first_block_run + step.block_runs; ++index) {
+                const event::BlockSizes& member = script_.block_sizes.visit(index);
                 if (member.ranks > 0) window.group.insert(member.first);
             }
             return !std::exchange(window.accessing, true);

@@ -20,7 +20,7 @@ constexpr Tag totals_tag{-4};
 static_assert(raw(totals_tag) > EpochMessage::highest_tag);
 
 struct Side {
-    uint64_t index = 0;  ///< Of the step, or of an epoch's share.
+    uint64_t index = 0;  ///< Of the step, or of an entry of an epoch's group.
     uint64_t begin = 0;
     uint64_t done = 0;
     /// A message's request, or the total that a collective receives.
@@ -44,7 +44,7 @@ struct Answer {
     uint64_t index;
     uint64_t partner;
     bool early;
-    bool is_share;
+    bool is_epoch;
 };
 
 class Pairing : MessageSink<Side> {
@@ -56,7 +56,7 @@ public:
           scale_(scale),
           script_(script),
           matcher_(definitions_, *this),
-          notices_(job.size()),
+          outgoing_(job.size()),
           answers_(job.size()),
           ordinals_(script.collectives.size()) {
         definitions_.locations.for_each([&](LocationId id, const Location& location) {
@@ -77,9 +77,9 @@ public:
                     announce(Step(step_at(next_)));
                 }
             });
-            const std::vector<PeerOperation> notices = trade(notices_);
+            const std::vector<PeerOperation> incoming = trade(outgoing_);
             job_.attempt([&] {
-                for (const PeerOperation& notice : notices) matcher_.add(notice.from, {}, notice.send, notice.side);
+                for (const PeerOperation& each : incoming) matcher_.add(each.from, {}, each.send, each.side);
             });
             const std::vector<Answer> answers = trade(answers_);
             job_.attempt([&] { std::for_each(answers.begin(), answers.end(), [&](auto& each) { accept(each); }); });
@@ -103,8 +103,8 @@ private:
 
     void agree_on_counts() {
         const auto leave_to_members = [&](size_t sequence, CommId comm) {
-            const bool is_shared = definitions_.comms.contains(comm) && !definitions_.comms[comm].is_self();
-            if (!is_shared || membership(comm).rank == Rank::none) script_.collectives[sequence] = INT64_MAX;
+            const bool is_epochd = definitions_.comms.contains(comm) && !definitions_.comms[comm].is_self();
+            if (!is_epochd || membership(comm).rank == Rank::none) script_.collectives[sequence] = INT64_MAX;
         };
         definitions_.comms.for_each([&](CommId id, auto&) { leave_to_members(raw(id), id); });
         definitions_.windows.for_each([&](WindowId id, const Window& window) {
@@ -130,8 +130,8 @@ private:
         } else if (step.action == Action::probe) {
             matcher_.add(here_, {}, event::Probe{step.comm, step.peer, step.tag, step.bytes}, side);
         } else if (step.action == Action::open_access || step.action == Action::open_exposure) {
-            for (side.index = step.first_share; side.index < step.first_share + step.shares; ++side.index) {
-                const Rank member = script_.shares.visit(side.index).first;
+            for (side.index = step.first_block_run; side.index < step.first_block_run + step.block_runs; ++side.index) {
+                const Rank member = script_.block_sizes.visit(side.index).first;
                 const Tag tag = post_to_start.tag(step.window);
                 if (step.action == Action::open_exposure) tell(step.comm, member, tag, {}, side);
                 if (step.action == Action::open_access) expect(step.comm, member, tag, {}, side);
@@ -145,19 +145,19 @@ private:
 
     /// If each member agrees with the next, all agree.
     void join(const Step& step, Side side) {
-        const Membership place = membership(step.comm);
-        if (place.is_inter) return;
+        const Membership own = membership(step.comm);
+        if (own.is_inter) return;
         const bool has_block = step.action == Action::collective && !is_irregular(step.operation);
         const Bytes block = has_block ? step.bytes : Bytes{};
         side.action = step.action;
         side.root = step.peer;
         if (step.action == Action::collective) side.operation = step.operation;
-        tell(step.comm, Rank{(raw(place.rank) + 1) % place.size}, arguments_tag, block, side);
-        expect(step.comm, Rank{(raw(place.rank) + place.size - 1) % place.size}, arguments_tag, block, side);
+        tell(step.comm, Rank{(raw(own.rank) + 1) % own.size}, arguments_tag, block, side);
+        expect(step.comm, Rank{(raw(own.rank) + own.size - 1) % own.size}, arguments_tag, block, side);
         if (!step.estimated) return;
-        const Bytes sent = script_.shares.visit(step.first_share).bytes;
-        side.detail = script_.shares.visit(step.first_share + 1).bytes.value;
-        for (int32_t member = 0; member < place.size; ++member) {
+        const Bytes sent = script_.block_sizes.visit(step.first_block_run).bytes;
+        side.detail = script_.block_sizes.visit(step.first_block_run + 1).bytes.value;
+        for (int32_t member = 0; member < own.size; ++member) {
             tell(step.comm, Rank{member}, totals_tag, sent, side);
             expect(step.comm, Rank{member}, totals_tag, {}, side);
         }
@@ -165,15 +165,15 @@ private:
 
     void tell(CommId comm, Rank to, Tag tag, Bytes bytes, const Side& side) {
         const WorldRank process = definitions_.world_rank(comm, job_.rank(), to);
-        notices_.at(static_cast<size_t>(raw(process)))
+        outgoing_.at(static_cast<size_t>(raw(process)))
             .push_back({here_, {comm, to, tag, SendMode::standard, bytes}, side});
     }
     void expect(CommId comm, Rank from, Tag tag, Bytes bytes, const Side& side) {
         matcher_.add(here_, {}, event::Receive{comm, from, tag, bytes}, side);
     }
     void accept(const Answer& answer) {
-        if (answer.is_share)
-            return script_.shares.update(answer.index, [](event::BlockSizes& share) { share.ranks = 1; });
+        if (answer.is_epoch)
+            return script_.block_sizes.update(answer.index, [](event::BlockSizes& run) { run.ranks = 1; });
         if (answer.early) script_.has_early_steps = true;
         script_.steps.update(answer.index, [&](Step& step) {
             step.live = true;
@@ -243,18 +243,19 @@ private:
     }
 
     void add_totals(const Message<Side>& message) {
-        const Membership place = membership(message.comm);
+        const Membership own = membership(message.comm);
         const uint64_t index = message.received.note.index;
         auto& [arrived, totals] = totals_[index];
-        totals.resize(static_cast<size_t>(place.size));
+        totals.resize(static_cast<size_t>(own.size));
         const Rank from = membership_in(definitions_, message.comm, message.from).rank;
         totals[static_cast<size_t>(raw(from))] = {message.bytes_sent, {message.sent.note.detail}};
-        if (++arrived < place.size) return;
+        if (++arrived < own.size) return;
         script_.steps.update(index, [&, &all = totals](Step& step) {
-            const std::vector<event::BlockSizes> shares = estimate_shares(step.operation, place.rank, step.peer, all);
-            step.first_share = script_.shares.size();
-            step.shares = static_cast<uint32_t>(shares.size());
-            for (const event::BlockSizes& share : shares) script_.shares.append(share);
+            const std::vector<event::BlockSizes> block_sizes =
+                estimate_block_sizes(step.operation, own.rank, step.peer, all);
+            step.first_block_run = script_.block_sizes.size();
+            step.block_runs = static_cast<uint32_t>(block_sizes.size());
+            for (const event::BlockSizes& run : block_sizes) script_.block_sizes.append(run);
         });
         script_.remark(Remark::estimated_blocks);
         totals_.erase(index);
@@ -290,7 +291,7 @@ private:
     MessageMatcher<Side> matcher_;
     LocationId here_ = LocationId::none;
     uint64_t next_ = 0;
-    std::vector<std::vector<PeerOperation>> notices_;
+    std::vector<std::vector<PeerOperation>> outgoing_;
     std::vector<std::vector<Answer>> answers_;
     std::vector<uint64_t> ordinals_;
     std::multimap<std::pair<LocationId, uint64_t>, Side> probes_;  ///< By the send that each saw.

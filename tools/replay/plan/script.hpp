@@ -46,8 +46,8 @@ struct Step {
     Ticks end{};
     Bytes bytes{};  ///< As recorded: the message, the transfer, the window, or one block of a collective.
     union {
-        uint64_t done = 0;     ///< A message: when it completed in the recording.
-        uint64_t first_share;  ///< A collective's blocks, or the group of an epoch.
+        uint64_t done = 0;         ///< A message: when it completed in the recording.
+        uint64_t first_block_run;  ///< A collective's blocks, or the group of an epoch.
         uint64_t polls;
     };
     union {
@@ -61,7 +61,7 @@ struct Step {
     Slot slot = Slot::none;
     union {
         Tag tag{};
-        uint32_t shares;
+        uint32_t block_runs;  ///< How many entries of `Script::block_sizes` it has.
     };
     union {
         WindowId window = WindowId::none;
@@ -83,7 +83,7 @@ struct Step {
     bool in_turn : 1 = false;     ///< Another thread uses the same envelope at the same time.
     bool in_place : 1 = false;
     bool neighbourhood : 1 = false;
-    bool estimated : 1 = false;  ///< Its two shares are the totals sent and received, until blocks are estimated.
+    bool estimated : 1 = false;  ///< Its two block sizes are the totals sent and received, until blocks are estimated.
     bool exclusive : 1 = false;
     bool only_reads : 1 = false;  ///< An atomic with MPI_NO_OP.
 
@@ -112,7 +112,7 @@ enum class Remark : uint8_t {
 
 struct Script {
     Spool<Step> steps;
-    Spool<event::BlockSizes> shares;
+    Spool<event::BlockSizes> block_sizes;
     Table<CallId, CallSite> calls;
     std::set<uint16_t> threads{0};
     uint32_t slots = 0;

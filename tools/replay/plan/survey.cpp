@@ -151,16 +151,15 @@ private:
         const int32_t ranks = step.operation == Operation::reduce_scatter ? membership.size : membership.peers;
         const SizeScale scale = scale_for(step.operation, membership, limits_.scale);
         std::array<double, 2> totals{};
-        for (uint64_t index = step.first_share; index < step.first_share + step.shares; ++index) {
-            const event::BlockSizes share = script_.shares.visit(index);
-            if (raw(share.first) < 0 || int64_t{raw(share.first)} + share.ranks > ranks) {
+        for (uint64_t index = step.first_block_run; index < step.first_block_run + step.block_runs; ++index) {
+            const event::BlockSizes run = script_.block_sizes.visit(index);
+            if (raw(run.first) < 0 || int64_t{raw(run.first)} + run.ranks > ranks) {
                 throw Error("the trace is damaged: {} has a block for a rank that is no member", label(step));
             }
-            totals[raw(share.direction)] += static_cast<double>(scale(share.bytes).value) * share.ranks;
-            for (int32_t next = 0; is_first_on_topology && std::cmp_less(next, share.ranks); ++next) {
+            totals[raw(run.direction)] += static_cast<double>(scale(run.bytes).value) * run.ranks;
+            for (int32_t next = 0; is_first_on_topology && std::cmp_less(next, run.ranks); ++next) {
                 Neighbours& own = needs_.neighbours[step.comm];
-                (share.direction == Direction::send ? own.destinations : own.sources)
-                    .push_back(raw(share.first) + next);
+                (run.direction == Direction::send ? own.destinations : own.sources).push_back(raw(run.first) + next);
             }
         }
         if (std::max(totals[0], totals[1]) > INT_MAX) too_large(step, "2 GiB in blocks that differ by rank");

@@ -78,7 +78,7 @@ Request* Collectives::prepare(const Step& step, RequestPool& pool) {
     const auto [blocks_sent, blocks_received] = blocks_held(step.operation, step.peer, membership);
     sent.bytes = scale(step.bytes) * blocks_sent;
     received.bytes = scale(step.bytes) * blocks_received;
-    if (step.shares > 0 || step.neighbourhood || is_irregular(step.operation)) {
+    if (step.block_runs > 0 || step.neighbourhood || is_irregular(step.operation)) {
         step.neighbourhood ? count_by_neighbour(step) : count_by_rank(step, membership, scale);
         place(step, sent);
         place(step, received);
@@ -94,23 +94,23 @@ void Collectives::count_by_rank(const Step& step, const Membership& membership, 
     for (Blocks* blocks : {&layout_->sent, &layout_->received}) {
         blocks->counts.assign(static_cast<size_t>(std::max(membership.size, membership.peers)), 0);
     }
-    for (uint64_t index = step.first_share; index < step.first_share + step.shares; ++index) {
-        const event::BlockSizes& share = block_sizes_[index];
-        std::fill_n(layout_->of(share.direction).counts.begin() + raw(share.first), share.ranks,
-                    static_cast<int>(scale(share.bytes).value));
+    for (uint64_t index = step.first_block_run; index < step.first_block_run + step.block_runs; ++index) {
+        const event::BlockSizes& run = block_sizes_[index];
+        std::fill_n(layout_->of(run.direction).counts.begin() + raw(run.first), run.ranks,
+                    static_cast<int>(scale(run.bytes).value));
     }
 }
 
 void Collectives::count_by_neighbour(const Step& step) {
     const std::vector<bool>& grid = comms_.grid_neighbours(step.comm);
     for (Blocks* blocks : {&layout_->sent, &layout_->received}) blocks->counts.clear();
-    for (uint64_t index = step.first_share; index < step.first_share + step.shares; ++index) {
-        const event::BlockSizes& share = block_sizes_[index];
-        std::vector<int>& counts = layout_->of(share.direction).counts;
-        for (uint32_t next = 0; next < share.ranks; ++next) {
+    for (uint64_t index = step.first_block_run; index < step.first_block_run + step.block_runs; ++index) {
+        const event::BlockSizes& run = block_sizes_[index];
+        std::vector<int>& counts = layout_->of(run.direction).counts;
+        for (uint32_t next = 0; next < run.ranks; ++next) {
             // The trace leaves out the neighbours beyond the edge of a grid, and MPI keeps a place for each.
             while (counts.size() < grid.size() && !grid[counts.size()]) counts.push_back(0);
-            counts.push_back(static_cast<int>(scale_(share.bytes).value));
+            counts.push_back(static_cast<int>(scale_(run.bytes).value));
         }
     }
     for (Blocks* blocks : {&layout_->sent, &layout_->received}) {
@@ -131,7 +131,7 @@ void Collectives::perform(Request& request) const {
                      : step.peer == Rank::root_this_group ? MPI_PROC_NULL
                                                           : raw(step.peer);
     const auto block = static_cast<int>(scale_for(step.operation, membership, scale_)(step.bytes).value);
-    const int other_block = step.shares > 0 ? in.counts[0] : block;
+    const int other_block = step.block_runs > 0 ? in.counts[0] : block;
     const bool may_be_doubles = !divides_two_ways(step.operation, membership);
     const Addends sum(static_cast<uint64_t>(block), may_be_doubles);
     void* const scattered = step.in_place ? MPI_IN_PLACE : on.into;

@@ -7,8 +7,8 @@ namespace commtrail::replay {
 
 class Collectives {
 public:
-    Collectives(Spool<event::BlockSizes>::Reader& shares, const Communicators& comms, SizeScale scale)
-        : block_sizes_(shares), comms_(comms), scale_(scale) {}
+    Collectives(Spool<event::BlockSizes>::Reader& block_sizes, const Communicators& comms, SizeScale scale)
+        : block_sizes_(block_sizes), comms_(comms), scale_(scale) {}
 
     /// A request with the step's buffers and counts.
     Request* prepare(const Step& step, RequestPool& pool);

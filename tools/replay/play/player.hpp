@@ -22,7 +22,7 @@ public:
           measured_(measured),
           books_(stage, measured),
           pacer_(stage.clock, options_.compute_scale, origin),
-          block_sizes_(stage.script.shares),
+          block_sizes_(stage.script.block_sizes),
           collectives_(block_sizes_, stage.comms, options_.size_scale) {
         measured.calls.resize(stage.script.calls.size());
         if (thread != 0) return;

@@ -26,7 +26,7 @@ int flush(const Step& step, MPI_Win window) {
 Windows::Windows(const Needs& needs, const Communicators& comms, SizeScale scale)
     : needs_(needs), comms_(comms), scale_(scale), windows_(needs.window_bytes.size()) {}
 
-void Windows::perform(Request& request, Shares& shares) {
+void Windows::perform(Request& request, BlockSizesReader& block_sizes) {
     const Step& step = request.step;
     Entry& window = windows_[raw(step.window)];
     const bool all = step.peer == Rank::any;
@@ -48,7 +48,7 @@ void Windows::perform(Request& request, Shares& shares) {
         case Action::flush: return check(flush(step, window.handle));
         case Action::close_access: return check(MPI_Win_complete(window.handle));
         case Action::close_exposure: return check(MPI_Win_wait(window.handle));
-        default: return open_epoch(step, window.handle, shares);
+        default: return open_epoch(step, window.handle, block_sizes);
     }
 }
 
@@ -106,10 +106,10 @@ void Windows::transfer(Request& request, Entry& window) const {
     }
 }
 
-void Windows::open_epoch(const Step& step, MPI_Win window, Shares& shares) {
+void Windows::open_epoch(const Step& step, MPI_Win window, BlockSizesReader& block_sizes) {
     std::vector<int> ranks;
-    for (uint64_t index = step.first_share; index < step.first_share + step.shares; ++index) {
-        if (const event::BlockSizes& member = shares[index]; member.ranks > 0) ranks.push_back(raw(member.first));
+    for (uint64_t index = step.first_block_run; index < step.first_block_run + step.block_runs; ++index) {
+        if (const event::BlockSizes& member = block_sizes[index]; member.ranks > 0) ranks.push_back(raw(member.first));
     }
     MPI_Group all = MPI_GROUP_NULL;
     check(MPI_Win_get_group(window, &all));

@@ -9,10 +9,10 @@ namespace commtrail::replay {
 /// meet there or at their origin, MPI leaves the values undefined; nothing reads them.
 class Windows {
 public:
-    using Shares = Spool<event::BlockSizes>::Reader;
+    using BlockSizesReader = Spool<event::BlockSizes>::Reader;
 
     Windows(const Needs& needs, const Communicators& comms, SizeScale scale);
-    void perform(Request& request, Shares& shares);
+    void perform(Request& request, BlockSizesReader& block_sizes);
     /// Collective. Frees those that the recording never freed, at which MPI_Finalize can crash.
     void close();
 
@@ -27,7 +27,7 @@ private:
 
     void create(const Step& step, Entry& window);
     void transfer(Request& request, Entry& window) const;
-    static void open_epoch(const Step& step, MPI_Win window, Shares& shares);
+    static void open_epoch(const Step& step, MPI_Win window, BlockSizesReader& block_sizes);
 
     const Needs& needs_;
     const Communicators& comms_;

@@ -1,4 +1,4 @@
-#include "tools/check/verdict_writer.hpp"
+#include "tools/check/result_writer.hpp"
 
 #include <fmt/core.h>
 
@@ -15,8 +15,8 @@ using Json = nlohmann::ordered_json;
 constexpr int json_version = 1;
 
 std::string sentence(const Definitions& definitions, const Finding& finding) {
-    const std::string place = place_label(definitions, finding.first);
-    return place.empty() ? finding.what : place + " " + finding.what;
+    const std::string occurrence = occurrence_label(definitions, finding.first);
+    return occurrence.empty() ? finding.what : occurrence + " " + finding.what;
 }
 
 Json json_of(const Definitions& definitions, const Finding& finding) {
@@ -36,9 +36,9 @@ Json json_of(const Definitions& definitions, const Finding& finding) {
 
 }  // namespace
 
-std::string verdict_text(const Definitions& definitions, const Verdict& verdict) {
+std::string result_text(const Definitions& definitions, const CheckResult& result) {
     std::string text;
-    for (const Finding& finding : verdict.findings) {
+    for (const Finding& finding : result.findings) {
         std::string fault(fault_name(finding.fault));
         std::replace(fault.begin(), fault.end(), '_', ' ');
         text += fmt::format("{}: {}", fault, sentence(definitions, finding));
@@ -48,19 +48,18 @@ std::string verdict_text(const Definitions& definitions, const Verdict& verdict)
         }
         text += '\n';
     }
-    for (const std::string& note : verdict.notes) text += fmt::format("note: {}\n", printable(note));
-    return text +
-           fmt::format("{} in {}, {} and {}.\n",
-                       verdict.findings.empty() ? "No findings" : count_label(verdict.findings.size(), "finding"),
-                       count_label(definitions.processes.size(), "rank"), count_label(verdict.messages, "message"),
-                       count_label(verdict.collectives, "collective"));
+    for (const std::string& note : result.notes) text += fmt::format("note: {}\n", printable(note));
+    return text + fmt::format("{} in {}, {} and {}.\n",
+                              result.findings.empty() ? "No findings" : count_label(result.findings.size(), "finding"),
+                              count_label(definitions.processes.size(), "rank"),
+                              count_label(result.messages, "message"), count_label(result.collectives, "collective"));
 }
 
-std::string verdict_json(const Definitions& definitions, const Verdict& verdict) {
-    Json json{{"version", json_version},      {"ranks", definitions.processes.size()},
-              {"messages", verdict.messages}, {"collectives", verdict.collectives},
-              {"findings", Json::array()},    {"notes", verdict.notes}};
-    for (const Finding& finding : verdict.findings) json["findings"].push_back(json_of(definitions, finding));
+std::string result_json(const Definitions& definitions, const CheckResult& result) {
+    Json json{{"version", json_version},     {"ranks", definitions.processes.size()},
+              {"messages", result.messages}, {"collectives", result.collectives},
+              {"findings", Json::array()},   {"notes", result.notes}};
+    for (const Finding& finding : result.findings) json["findings"].push_back(json_of(definitions, finding));
     return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
