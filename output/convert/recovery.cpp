@@ -57,7 +57,8 @@ std::string write_result(const JournalTrace& trace, bool packs, const TraceFolde
 bool all_was_read(const JournalTrace& trace) {
     bool all = trace.flaws().empty();
     trace.definitions().processes.for_each([&](WorldRank rank, const Process&) {
-        all = all && trace.process(rank) != nullptr && trace.process(rank)->journal.damage.empty();
+        all = all && trace.process(rank) != nullptr && trace.process(rank)->journal.damage.empty() &&
+              trace.process(rank)->journal.gaps.empty();
     });
     return all;
 }

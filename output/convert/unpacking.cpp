@@ -14,7 +14,8 @@ std::string unpack(PackTrace& trace, const std::set<WorldRank>& ranks, const Tra
         if (!process && trace.has_part(rank)) {
             outcome.processes[rank] = definitions.processes[rank];
             outcome.locations.push_back({rank});
-            outcome.gaps[ranks.contains(rank) ? "lost with a damaged pack" : "not unpacked (--ranks)"] = {rank};
+            outcome.gaps[ranks.contains(rank) ? GapCause{GapKind::damaged, "lost with a damaged pack"}
+                                              : GapCause{GapKind::left_out, "not unpacked (--ranks)"}] = {rank};
         }
         // Times count from the same start, whichever ranks are there.
         outcome.begin = definitions.timeline.begin;

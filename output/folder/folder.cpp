@@ -149,6 +149,7 @@ void TraceFolder::publish() const {
 void TraceFolder::tidy() const {
     std::error_code in_use;
     fs::remove_all(staging(), in_use);
+    fs::remove_all(binaries(), in_use);
     fs::remove_all(rank_slots(), in_use);
     fs::remove_all(arrivals(), in_use);
     if (const std::optional<TraceFolder> elsewhere = scratch()) elsewhere->remove_if_empty();

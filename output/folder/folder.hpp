@@ -39,6 +39,8 @@ public:
     std::filesystem::path journals() const { return path_ / "journal"; }
     /// Where a result is put together before it takes its place.
     std::filesystem::path staging() const { return journals() / "staging"; }
+    /// Copies of programs and libraries that were rebuilt during the run.
+    std::filesystem::path binaries() const { return journals() / "binaries"; }
 
     /// Held by a recovery.
     std::filesystem::path lock() const { return journals() / "lock"; }

@@ -5,7 +5,6 @@
 
 #include "output/base/error.hpp"
 #include "output/journal/block_file.hpp"
-#include "output/model/gaps.hpp"
 
 namespace commtrail::journal {
 namespace {
@@ -80,14 +79,11 @@ void read_open_handles(const File& file, uint64_t offset, std::vector<OpenHandle
 
 }  // namespace
 
-LiveFile read_live_file(const std::filesystem::path& path, std::vector<std::string>& damage) {
+LiveFile read_live_file(const std::filesystem::path& path) {
     LiveFile live;
-    const auto lose = [&](std::string_view what) {
-        damage.push_back(gap::live_file_is(path.filename().string(), what));
-    };
     const std::optional<File> file = File::open_to_read(path);
     if (!file) {
-        lose("missing");
+        live.fault = "missing";
         return live;
     }
     live.locked = file->is_locked();
@@ -97,7 +93,6 @@ LiveFile read_live_file(const std::filesystem::path& path, std::vector<std::stri
         live.stopped.assign(process.stopped.data(), strnlen(process.stopped.data(), process.stopped.size()));
     }
     const uint64_t size = file->size();
-    bool damaged = false;
     // Backwards, so that the definitions, which come first, are read after the records that use them.
     for (uint64_t index = (size + section_size - 1) / section_size; index-- > 1;) {
         SectionKind kind{};
@@ -107,7 +102,7 @@ LiveFile read_live_file(const std::filesystem::path& path, std::vector<std::stri
         } else if (kind != SectionKind::unused) {
             std::optional<ThreadJournal> stream = read_stream(*file, index * section_size, running);
             if (!stream) {
-                damaged = true;
+                live.fault = "damaged";
             } else if (const Block& block = stream->blocks.back();
                        block.header.stream == BlockHeader::definitions_stream) {
                 live.definitions = block;
@@ -116,9 +111,9 @@ LiveFile read_live_file(const std::filesystem::path& path, std::vector<std::stri
             }
         }
     }
-    if (damaged) lose("damaged");
     // A process that ran out of room may have left part of a section.
-    if (!running && live.stopped.empty() && (size % section_size != 0 || size < 3 * section_size)) lose("cut short");
+    if (!running && live.stopped.empty() && (size % section_size != 0 || size < 3 * section_size))
+        live.fault = "cut short";
     return live;
 }
 

@@ -8,11 +8,12 @@ namespace commtrail::journal {
 struct LiveFile {
     std::optional<bool> locked = false;  ///< Empty where the file system has no locks.
     std::string stopped;
+    std::string fault;                          ///< Empty, or "missing", "damaged" or "cut short".
     std::map<uint32_t, ThreadJournal> threads;  ///< Each with exactly one block.
     std::optional<Block> definitions;
     std::vector<OpenHandle> open_handles;
 };
 
-LiveFile read_live_file(const std::filesystem::path& path, std::vector<std::string>& damage);
+LiveFile read_live_file(const std::filesystem::path& path);
 
 }  // namespace commtrail::journal

@@ -8,7 +8,6 @@
 #include "output/base/labels.hpp"
 #include "output/journal/block_file.hpp"
 #include "output/journal/live_file.hpp"
-#include "output/model/gaps.hpp"
 
 namespace commtrail::journal {
 namespace {
@@ -111,7 +110,11 @@ bool seems_to_run(const ProcessJournal& journal) {
 ProcessJournal ProcessJournal::open(const Files& files, const Options& options) {
     ProcessJournal journal;
     journal.name = files.name();
-    LiveFile live = read_live_file(files.live(), journal.damage);
+    LiveFile live = read_live_file(files.live());
+    if (!live.fault.empty()) {
+        journal.gaps.push_back({GapKind::last_calls_lost, fmt::format("{} is {}, so the last calls may be lost",
+                                                                      files.live().filename().string(), live.fault)});
+    }
     load_definitions(files, live, journal);
     journal.running = live.locked ? *live.locked : seems_to_run(journal);
     load_threads(files, live, options.tail_bytes, journal);
@@ -121,7 +124,8 @@ ProcessJournal ProcessJournal::open(const Files& files, const Options& options) 
     for (const auto& [index, thread] : journal.threads) {
         if (!thread.has_holes()) continue;
         const size_t written = thread.blocks.back().header.sequence + size_t{1};
-        journal.damage.push_back(gap::missing_blocks(index, written - thread.blocks.size(), written));
+        journal.gaps.push_back({GapKind::missing_blocks, fmt::format("thread {} lacks {} of its {} blocks", index,
+                                                                     written - thread.blocks.size(), written)});
     }
     return journal;
 }

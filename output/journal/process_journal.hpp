@@ -60,7 +60,8 @@ struct ProcessJournal {
     std::vector<OpenHandle> open_handles;
     bool running = false;
     std::string stopped;              ///< Why recording stopped early, or empty.
-    std::vector<std::string> damage;  ///< What was lost, a sentence each.
+    std::vector<std::string> damage;  ///< Which bytes are damaged, a sentence each.
+    std::vector<GapCause> gaps;       ///< What else reading has found.
 };
 
 }  // namespace commtrail::journal

@@ -1,14 +1,14 @@
 #include "output/matching/common_start.hpp"
 
 #include <algorithm>
-
-#include "output/model/gaps.hpp"
+#include <functional>
 
 namespace commtrail {
 
 Ticks common_start(Trace& trace) {
     const Definitions& definitions = trace.definitions();
-    if (std::none_of(definitions.gaps.begin(), definitions.gaps.end(), gap::may_hide_the_start)) return {};
+    if (std::none_of(definitions.gaps.begin(), definitions.gaps.end(), std::mem_fn(&Gap::may_hide_the_start)))
+        return {};
     const auto is_call = [](const Event& event) { return std::holds_alternative<event::Enter>(event.body); };
     Ticks start{1};
     std::vector<Event> batch;

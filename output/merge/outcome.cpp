@@ -8,23 +8,26 @@
 #include "output/base/labels.hpp"
 #include "output/base/parallel.hpp"
 #include "output/merge/merge.hpp"
-#include "output/model/gaps.hpp"
 
 namespace commtrail {
 namespace {
 
-std::vector<std::string> gaps_of(const journal::ProcessJournal& journal) {
-    std::vector<std::string> gaps = journal.damage;
+std::vector<GapCause> gaps_of(const journal::ProcessJournal& journal) {
+    std::vector<GapCause> gaps = journal.gaps;
+    for (const std::string& damage : journal.damage) gaps.push_back({GapKind::damaged, damage});
     const journal::Identity& identity = journal.identity();
     if (!journal.stopped.empty()) {
-        gaps.push_back(gap::cut_short(journal.stopped));
+        gaps.push_back({GapKind::cut_short, "recording was cut short: " + journal.stopped});
     } else if (!identity.finished) {
-        gaps.emplace_back(journal.running ? "still running" : "stopped without finishing MPI_Finalize");
+        gaps.push_back(
+            {GapKind::unfinished, journal.running ? "still running" : "stopped without finishing MPI_Finalize"});
     }
-    if (identity.paused) gaps.emplace_back("recording was paused with MPI_Pcontrol");
+    if (identity.paused) gaps.push_back({GapKind::paused, "recording was paused with MPI_Pcontrol"});
     const auto has_holes = [](const auto& thread) { return thread.second.has_holes(); };
     if (identity.budget != 0 && std::any_of(journal.threads.begin(), journal.threads.end(), has_holes)) {
-        gaps.push_back(gap::only_recent_events(identity.budget));
+        gaps.push_back(
+            {GapKind::only_recent_events,
+             fmt::format("only the most recent events were kept (--max-size {})", bytes_label({identity.budget}))});
     }
     return gaps;
 }
@@ -44,7 +47,7 @@ Outcome Outcome::of(const journal::PlacedJournal& process) {
     outcome.begin = process.clock.to_trace(process.begin()) - rounding;
     outcome.end = process.clock.to_trace(process.end) + rounding;
     outcome.process_time = outcome.end - outcome.begin;
-    for (const std::string& gap : gaps_of(process.journal)) outcome.gaps[gap] = {process.rank};
+    for (const GapCause& gap : gaps_of(process.journal)) outcome.gaps[gap] = {process.rank};
     return outcome;
 }
 
@@ -80,7 +83,8 @@ Outcome Outcome::read_events(const journal::PlacedJournal& process, const Consum
         location.events = consume(location, outcome.processes.at(process.rank), decoder);
         const std::lock_guard hold(mutex);
         outcome.end = std::max(outcome.end, process.clock.to_trace(decoder.now()));
-        if (decoder.met_damage()) outcome.gaps["some of the last records are damaged"] = {process.rank};
+        if (decoder.met_damage())
+            outcome.gaps[{GapKind::damaged, "some of the last records are damaged"}] = {process.rank};
         decoder.add_usage_to(outcome.usage);
     };
     if (in_parallel) for_each_in_parallel(outcome.locations.size(), read_thread);
@@ -107,7 +111,7 @@ void Outcome::complete(Definitions& definitions, int32_t ranks) const {
         definitions.processes.add(process != processes.end() ? process->second : Process{});
         if (process != processes.end()) continue;
         sorted.push_back({WorldRank{number}});
-        all_gaps[gap::no_journal()].push_back(WorldRank{number});
+        all_gaps[{GapKind::no_journal, "no journal was found"}].push_back(WorldRank{number});
     }
     std::sort(sorted.begin(), sorted.end(), [](const Location& a, const Location& b) {
         return std::pair(a.rank, a.thread) < std::pair(b.rank, b.thread);
@@ -117,7 +121,7 @@ void Outcome::complete(Definitions& definitions, int32_t ranks) const {
     definitions.gaps.clear();
     for (auto& [gap, of] : all_gaps) {
         std::sort(of.begin(), of.end());
-        definitions.gaps.push_back(fmt::format("{}: {}", ranks_label(of), gap));
+        definitions.gaps.push_back({gap.kind, of, fmt::format("{}: {}", ranks_label(of), gap.text)});
     }
     definitions.timeline.begin = std::min(begin, end);
     definitions.timeline.end = end;
@@ -145,7 +149,7 @@ std::string Outcome::summary(const Definitions& definitions, const std::filesyst
         text += fmt::format("  {:<24} {:>10} {:>12} call{}\n", printable(definitions.regions[region].name),
                             seconds_label(timeline.seconds(used.time)), used.calls, used.calls == 1 ? "" : "s");
     }
-    const std::vector<std::string>& sentences = definitions.gaps;
+    const std::vector<std::string> sentences = sentences_of(definitions.gaps);
     for (size_t i = 0; i < std::min(sentences.size(), most_gaps); ++i)
         text += fmt::format("commtrail: {}\n", printable(sentences[i]));
     if (sentences.size() > most_gaps)

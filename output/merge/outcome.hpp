@@ -34,7 +34,7 @@ struct Outcome {
     Ticks end{};
     Ticks process_time{};
     std::map<RegionId, journal::Decoder::Usage> usage;
-    std::map<std::string, std::vector<WorldRank>> gaps;
+    std::map<GapCause, std::vector<WorldRank>> gaps;
 };
 
 /// The rate and date of the clock of `reference`, for a trace that begins at `timeline.begin`.
@@ -43,6 +43,7 @@ void calibrate(Timeline& timeline, const journal::PlacedJournal& reference);
 namespace journal {
 COMMTRAIL_FIELDS(Location, r.rank, r.thread, r.events)
 COMMTRAIL_FIELDS(Decoder::Usage, r.calls, r.time)
+COMMTRAIL_FIELDS(GapCause, r.kind, r.text)
 COMMTRAIL_FIELDS(Outcome, r.processes, r.locations, r.begin, r.end, r.process_time, r.usage, r.gaps)
 }  // namespace journal
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "commset/commset.hpp"
+#include "output/model/gaps.hpp"
 
 namespace commtrail {
 
@@ -95,8 +96,8 @@ struct Definitions : CommSet {
 
     std::string creator;          ///< The tool that wrote the trace, with its version.
     bool has_call_paths = false;  ///< Sites have callers.
-    /// Why the trace does not hold the whole run, a sentence each: a crash, a pause, a full disk, a lost rank.
-    std::vector<std::string> gaps;
+    /// Why the trace does not hold the whole run: a crash, a pause, a full disk, a lost rank.
+    std::vector<Gap> gaps;
 
     /// Empty for `NameId::none`.
     std::string_view name(NameId id) const { return names.contains(id) ? std::string_view(names[id]) : ""; }

@@ -2,49 +2,82 @@
 
 #include <fmt/core.h>
 
-#include "output/base/labels.hpp"
+#include <algorithm>
+#include <array>
+#include <sstream>
 
-namespace commtrail::gap {
+namespace commtrail {
 namespace {
 
-constexpr std::string_view cut_short_start = "recording was cut short: ";
-constexpr std::string_view live_file_end = ", so the last calls may be lost";
-constexpr std::string_view only_recent_start = "only the most recent events were kept";
-constexpr std::string_view missing_blocks_start = "thread ";
-constexpr std::string_view missing_blocks_end = " blocks";
+constexpr std::array<std::string_view, raw(GapKind::left_out) + 1> kind_names{
+    "note",           "unfinished", "died_of_signal",  "paused",
+    "cut_short",      "no_journal", "last_calls_lost", "only_recent_events",
+    "missing_blocks", "damaged",    "left_out"};
 
-std::string_view after_ranks(std::string_view sentence) {
-    const size_t colon = sentence.find(": ");
-    return colon == std::string_view::npos ? sentence : sentence.substr(colon + 2);
+/// Adds the rising ranks of a list such as `0-3,7`, up to the first character that does not belong to it.
+void read_ranks(std::istream& list, size_t ranks, Gap& gap) {
+    for (int64_t first = 0; list >> first;) {
+        int64_t last = first;
+        if (list.peek() == '-') list.ignore() >> last;
+        first = std::max<int64_t>(first, gap.ranks.empty() ? 0 : raw(gap.ranks.back()) + 1);
+        for (; first <= last && static_cast<size_t>(first) < ranks; ++first)
+            gap.ranks.push_back(static_cast<WorldRank>(first));
+        if (list.get() != ',') return;
+    }
 }
 
 }  // namespace
 
-std::string cut_short(std::string_view reason) { return fmt::format("{}{}", cut_short_start, reason); }
-
-std::string no_journal() { return "no journal was found"; }
-
-std::string live_file_is(std::string_view file_name, std::string_view state) {
-    return fmt::format("{} is {}{}", file_name, state, live_file_end);
+bool lacks_events(const std::vector<Gap>& gaps) {
+    return std::any_of(gaps.begin(), gaps.end(), [](const Gap& gap) { return gap.kind != GapKind::note; });
 }
 
-std::string only_recent_events(uint64_t budget_bytes) {
-    return fmt::format("{} (--max-size {})", only_recent_start, bytes_label({budget_bytes}));
+std::vector<std::string> sentences_of(const std::vector<Gap>& gaps) {
+    std::vector<std::string> sentences;
+    sentences.reserve(gaps.size());
+    for (const Gap& gap : gaps) sentences.push_back(gap.sentence);
+    return sentences;
 }
 
-std::string missing_blocks(uint32_t thread, size_t missing, size_t written) {
-    return fmt::format("{}{} lacks {} of its {}{}", missing_blocks_start, thread, missing, written, missing_blocks_end);
+std::vector<std::string> kind_and_ranks_texts(const Gap& gap) {
+    constexpr size_t longest = 4000;  // A text must fit one OTF2 record.
+    const std::string kind(kind_names.at(raw(gap.kind)));
+    std::vector<std::string> texts{kind};
+    for (size_t first = 0, last = 0; first < gap.ranks.size(); first = ++last) {
+        while (last + 1 < gap.ranks.size() && raw(gap.ranks[last + 1]) == raw(gap.ranks[last]) + 1) ++last;
+        std::string& text = texts.back().size() > longest ? texts.emplace_back(kind) : texts.back();
+        text += fmt::format("{}{}", text == kind ? ' ' : ',', raw(gap.ranks[first]));
+        if (last > first) text += fmt::format("-{}", raw(gap.ranks[last]));
+    }
+    return texts;
 }
 
-bool hides_the_end(std::string_view sentence) {
-    const std::string_view what = after_ranks(sentence);
-    return what.starts_with(cut_short_start) || what == no_journal() || what.ends_with(live_file_end);
+void read_kind_and_ranks(std::string_view text, size_t ranks, Gap& gap) {
+    std::istringstream words{std::string(text)};
+    std::string name;
+    words >> name;
+    const auto* const known = std::find(kind_names.begin(), kind_names.end(), name);
+    gap.kind = known != kind_names.end() ? static_cast<GapKind>(known - kind_names.begin()) : GapKind::damaged;
+    read_ranks(words, ranks, gap);
 }
 
-bool may_hide_the_start(std::string_view sentence) {
-    const std::string_view what = after_ranks(sentence);
-    return what.starts_with(only_recent_start) ||
-           (what.starts_with(missing_blocks_start) && what.ends_with(missing_blocks_end));
+GapKind gap_kind_of_version_1(std::string_view text) {
+    if (text.starts_with("recording was cut short: ")) return GapKind::cut_short;
+    if (text.starts_with("recording was paused")) return GapKind::paused;
+    if (text.starts_with("only the most recent events were kept")) return GapKind::only_recent_events;
+    if (text.starts_with("thread ") && text.ends_with(" blocks")) return GapKind::missing_blocks;
+    if (text.ends_with(", so the last calls may be lost")) return GapKind::last_calls_lost;
+    if (text == "no journal was found") return GapKind::no_journal;
+    if (text == "still running" || text == "stopped without finishing MPI_Finalize") return GapKind::unfinished;
+    return text == "not unpacked (--ranks)" ? GapKind::left_out : GapKind::damaged;
 }
 
-}  // namespace commtrail::gap
+Gap gap_of_version_1(const std::string& sentence, size_t ranks) {
+    const size_t colon = sentence.find(": ");
+    Gap gap{gap_kind_of_version_1(sentence.substr(colon == std::string::npos ? 0 : colon + 2)), {}, sentence};
+    std::istringstream words(sentence);
+    if (std::string first; words >> first && first.starts_with("rank")) read_ranks(words, ranks, gap);
+    return gap;
+}
+
+}  // namespace commtrail

@@ -217,7 +217,12 @@ void add_properties(const Stored& stored, Catalogue& to) {
         const std::string text(stored.text(property.value.stringRef));
         if (name == comm_property) set_origin(to, text, to.comms, definitions.comms);
         if (name == window_property) set_origin(to, text, to.windows, definitions.windows);
-        if (name == gap_property) definitions.gaps.push_back(text);
+        const size_t ranks = definitions.processes.size();
+        if (name == gap_property)
+            definitions.gaps.push_back(stored.version == 1 ? gap_of_version_1(text, ranks)
+                                                           : Gap{GapKind::damaged, {}, text});
+        if (name == gap_kind_property && !definitions.gaps.empty())
+            read_kind_and_ranks(text, ranks, definitions.gaps.back());
         if (int32_t tag = 0; name == tag_property && std::istringstream(text) >> tag) {
             definitions.tag_names[Tag{tag}] = definitions.names.add(text.substr(text.find(' ') + 1));
         }

@@ -77,9 +77,11 @@ inline constexpr std::string_view comm_property = "commtrail::communicator";  //
 inline constexpr std::string_view window_property = "commtrail::window";      ///< `ID UUID CREATOR-REGION SITE`
 inline constexpr std::string_view tag_property = "commtrail::tag";            ///< `TAG NAME`
 inline constexpr std::string_view gap_property = "commtrail::gap";            ///< A sentence.
+/// `KIND RANKS`, of the gap before it. Version 1 has none.
+inline constexpr std::string_view gap_kind_property = "commtrail::gap_kind";
 /// The archive property that holds the version of these conventions.
 inline constexpr const char* version_property = "COMMTRAIL::FORMAT_VERSION";
-inline constexpr unsigned format_version = 1;
+inline constexpr unsigned format_version = 2;
 
 // Enumerations that OTF2 has too. Each array is indexed by ours.
 inline constexpr std::array<OTF2_RegionRole, 13> region_roles{OTF2_REGION_ROLE_CODE,

@@ -235,7 +235,10 @@ private:
         all_.windows.for_each(origins_under(window_property));
         for (const auto& [tag, name] : all_.tag_names)
             write_property(tag_property, fmt::format("{} {}", raw(tag), all_.name(name)));
-        for (const std::string& gap : all_.gaps) write_property(gap_property, gap);
+        for (const Gap& gap : all_.gaps) {
+            write_property(gap_property, gap.sentence);
+            for (const std::string& text : kind_and_ranks_texts(gap)) write_property(gap_kind_property, text);
+        }
     }
 
     OTF2_GlobalDefWriter* writer_;

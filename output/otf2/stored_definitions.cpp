@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "output/base/error.hpp"
+#include "output/base/whole_number.hpp"
 #include "output/otf2/check.hpp"
 #include "output/otf2/conventions.hpp"
 #include "output/otf2/records.hpp"
@@ -132,9 +133,11 @@ void read_anchor(OTF2_Reader* reader, const std::filesystem::path& anchor, Store
     const CapturedErrors absent_in_foreign_traces;
     to.is_ours = OTF2_Reader_GetProperty(reader, version_property, &text) == OTF2_SUCCESS;
     if (!to.is_ours) return;
-    if (const std::string version = adopt(text); version != std::to_string(format_version)) {
-        throw Error("{} has format version {}, and this commtrail reads version {}: use a newer one", anchor.string(),
-                    version, format_version);
+    const std::string version = adopt(text);
+    to.version = whole_number<unsigned>(version).value_or(0);
+    if (to.version == 0 || to.version > format_version) {
+        throw Error("{} has format version {}, and this commtrail reads up to version {}: use a newer one",
+                    anchor.string(), version, format_version);
     }
 }
 

@@ -64,6 +64,7 @@ struct StoredDefinitions {
     };
 
     std::string creator;
+    unsigned version = 0;  ///< Of our conventions.
     bool is_ours = false;
     uint64_t event_chunk_bytes = 0;
     uint64_t definition_chunk_bytes = 0;

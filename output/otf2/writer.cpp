@@ -148,7 +148,8 @@ void Writer::write_definitions(const Definitions& definitions) {
     OTF2_Archive* archive = state_->archive;
     check(OTF2_Archive_SetCreator(archive, "Commtrail " VERSION), action);
     check(OTF2_Archive_SetProperty(archive, version_property, std::to_string(format_version).c_str(), true), action);
-    check(OTF2_Archive_SetBoolProperty(archive, "OTF2::MPI_COMMUNICATION_COMPLETE", definitions.gaps.empty(), true),
+    check(OTF2_Archive_SetBoolProperty(archive, "OTF2::MPI_COMMUNICATION_COMPLETE", !lacks_events(definitions.gaps),
+                                       true),
           action);
     check(OTF2_Archive_SetBoolProperty(archive, "OTF2::PTHREAD_LOCATION_REUSED", false, true), action);
     OTF2_GlobalDefWriter* global = check(OTF2_Archive_GetGlobalDefWriter(archive), action);

@@ -16,7 +16,7 @@ uint64_t checksum_of(const Seal& seal, std::string_view frame) {
 }
 
 /// The frame of one copy, if that is sound.
-std::optional<std::string> read_copy(const Blob& blob, bool first) {
+std::optional<std::string> read_copy(const Blob& blob, bool first, uint32_t& version) {
     Seal seal;
     std::string buffer;
     const std::string_view bytes = blob.read(first ? 0 : blob.size - sizeof seal, sizeof seal, buffer);
@@ -25,7 +25,8 @@ std::optional<std::string> read_copy(const Blob& blob, bool first) {
     if (seal.magic != Seal::expected_magic || seal.size > blob.size - sizeof seal) return std::nullopt;
     std::string frame(blob.read(first ? sizeof seal : blob.size - sizeof seal - seal.size, seal.size, buffer));
     if (checksum_of(seal, frame) != seal.checksum) return std::nullopt;
-    if (seal.version <= format_version) return frame;
+    version = seal.version;
+    if (version <= format_version) return frame;
     throw Error(
         "{} has pack format {}, and this Commtrail reads up to format {}. Open it with the release that wrote it, or "
         "a later one.",
@@ -45,11 +46,12 @@ Blob sealed(std::string_view description, Blob contents, uint64_t most_threads) 
 }
 
 Unsealed unseal(const Blob& blob) {
-    const std::optional<std::string> first = read_copy(blob, true);
-    const std::optional<std::string> second = read_copy(blob, false);
+    uint32_t version = 0;
+    const std::optional<std::string> first = read_copy(blob, true, version);
+    const std::optional<std::string> second = read_copy(blob, false, version);
     if (!first && !second) return {std::nullopt, 0, false};
     const std::string& frame = first ? *first : *second;
-    return {decompress(frame), sizeof(Seal) + frame.size(), first && second};
+    return {decompress(frame), sizeof(Seal) + frame.size(), first && second, version};
 }
 
 std::filesystem::path pack_file(const TraceFolder& folder, uint32_t number) {

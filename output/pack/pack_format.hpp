@@ -32,6 +32,7 @@ struct Unsealed {
     std::optional<std::string> description;  ///< Empty if both copies are damaged.
     uint64_t contents_at = 0;
     bool is_sound = true;  ///< Both copies are.
+    uint32_t version = 0;
 };
 /// Throws an Error at a newer format.
 Unsealed unseal(const Blob& blob);
@@ -48,6 +49,7 @@ struct Index {
     Uuid run;
     Definitions definitions;
     PartExtents places;
+    std::vector<std::string> gaps_of_version_1{};
 };
 
 std::filesystem::path pack_file(const TraceFolder& folder, uint32_t number);
@@ -58,8 +60,10 @@ namespace commtrail::journal {
 
 COMMTRAIL_FIELDS(Timeline, r.ticks_per_second, r.begin, r.end, r.date_ns)
 COMMTRAIL_FIELDS(pack::PartExtent, r.pack, r.offset, r.size)
+COMMTRAIL_FIELDS(Gap, r.kind, r.ranks, r.sentence)
+// The index's description is this, and from version 2 on the gaps.
 COMMTRAIL_FIELDS(pack::Index, r.run, r.definitions, r.definitions.timeline, r.definitions.processes,
-                 r.definitions.locations, r.definitions.creator, r.definitions.gaps, r.places)
+                 r.definitions.locations, r.definitions.creator, r.gaps_of_version_1, r.places)
 
 COMMTRAIL_FIELDS(BlockHeader, r.checksum, r.stream, r.sequence, r.size, r.packed_size, r.time, r.request_before,
                  r.last_request, r.clock)
@@ -69,7 +73,7 @@ COMMTRAIL_FIELDS(ThreadJournal, r.blocks, r.is_alive, r.tallies, r.polling, r.po
 COMMTRAIL_FIELDS(OpenHandle, r.kind, r.operation, r.mode, r.active, r.comm, r.peer, r.tag, r.handle, r.request,
                  r.collectives)
 COMMTRAIL_FIELDS(PlacedJournal::Call, r.region, r.site, r.is_mpi)
-// A part's description is the run, this, and the threads.
+// A part's description is the run, this, the threads, and from version 2 on the gaps.
 COMMTRAIL_FIELDS(PlacedJournal, r.rank, r.journal.definitions.identity, r.journal.definitions.vocabulary,
                  r.journal.open_handles, r.journal.stopped, r.journal.damage, r.ids, r.calls, r.peer_counts,
                  r.target_counts, r.clock.start, r.clock.end, r.end)

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <utility>
+
 #include "output/base/error.hpp"
 #include "output/base/labels.hpp"
 #include "output/journal/writer.hpp"
@@ -49,13 +51,13 @@ private:
     journal::Decoder decoder_;
 };
 
-/// False if there is no description, or it is not of these values.
+/// False if there is no description, or it is not of these values. That of version 1 ends before the last of them.
 template <typename... Values>
 bool decode(const Unsealed& unsealed, Values&... values) {
     if (!unsealed.description) return false;
     try {
         journal::Cursor cursor(*unsealed.description);
-        (cursor.decode(values), ...);
+        ((cursor.at_end() ? void() : cursor.decode(values)), ...);
         return cursor.at_end();
     } catch (const journal::Malformed&) {
         return false;
@@ -80,7 +82,10 @@ PackTrace::PackTrace(TraceFolder folder, const Blob& index, const ReadOptions& o
     : folder_(std::move(folder)), options_(options) {
     const Unsealed unsealed = unseal(index);
     const std::string name = folder_.pack_index();
-    if (!decode(unsealed, index_)) throw Error("{} is damaged at both ends, or is no index of packs", name);
+    if (!decode(unsealed, index_, index_.definitions.gaps))
+        throw Error("{} is damaged at both ends, or is no index of packs", name);
+    for (const std::string& sentence : index_.gaps_of_version_1)
+        index_.definitions.gaps.push_back(gap_of_version_1(sentence, index_.definitions.processes.size()));
     if (!unsealed.is_sound)
         flaws_[WorldRank::none].push_back(fmt::format("{} is damaged, but its second copy makes up for it", name));
 }
@@ -103,12 +108,17 @@ std::shared_ptr<PlacedJournal> PackTrace::load(WorldRank rank, std::vector<std::
     const Unsealed unsealed = unseal(part);
     auto process = std::make_shared<PlacedJournal>(journal::ProcessJournal(), rank);
     Uuid run;
-    if (!decode(unsealed, run, *process, process->journal.threads) || run != index_.run || process->rank != rank) {
+    if (!decode(unsealed, run, *process, process->journal.threads, process->journal.gaps) || run != index_.run ||
+        process->rank != rank) {
         name_flaw(fmt::format("its part, at byte {}, is {}, and all its events are lost", place.offset,
                               part.size == 0         ? "missing"
                               : unsealed.description ? "of another trace"
                                                      : "damaged"));
         return nullptr;
+    }
+    if (unsealed.version == 1) {
+        for (const std::string& text : std::exchange(process->journal.damage, {}))
+            process->journal.gaps.push_back({gap_kind_of_version_1(text), text});
     }
     if (!unsealed.is_sound) name_flaw("one of the two descriptions of its part is damaged");
     const auto store = std::make_shared<PackedBlocks>(part, unsealed.contents_at);

@@ -28,7 +28,7 @@ std::pair<Blob, Outcome> make_part(const Uuid& run, const journal::PlacedJournal
             blocks.write(frames);
         }
     }
-    Blob part = sealed(journal::encoded(run, process, threads), blocks.blob());
+    Blob part = sealed(journal::encoded(run, process, threads, process.journal.gaps), blocks.blob());
     part.name = std::to_string(raw(process.rank));
     return {std::move(part), Outcome::read_events(process, [](const Location&, const Process&, EventReader& events) {
                 uint64_t count = 0;
@@ -71,7 +71,7 @@ void write_index(const TraceFolder& folder, const Index& index) {
     uint64_t most_threads = 0;
     for (const Location& location : index.definitions.locations)
         most_threads = std::max(most_threads, location.thread + uint64_t{1});
-    Blob blob = sealed(journal::encoded(index), {}, most_threads);
+    Blob blob = sealed(journal::encoded(index, index.definitions.gaps), {}, most_threads);
     blob.name = folder.pack_index().filename();
     FolderSink(folder.path(), 0).take(blob);
 }

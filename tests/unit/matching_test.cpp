@@ -216,7 +216,7 @@ TEST(Matching, FindsItsStepWhereRanksHaveLostTheirOldestEvents) {
     for (uint64_t first = 0; first < 3 * rounds - 6; ++first) {
         for (const int cut_rank : {0, 1}) {
             MemoryTrace trace(2);
-            trace.defined.gaps = {"rank 0: only the most recent events were kept (--max-size 1 MiB)"};
+            trace.defined.gaps = {{GapKind::only_recent_events, {WorldRank{0}}}};
             for (uint64_t call = 0; call < 3 * rounds; ++call) {
                 const uint64_t time = 100 * (call / 3 + 1);
                 for (const int rank : {0, 1}) {

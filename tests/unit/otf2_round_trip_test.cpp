@@ -71,7 +71,8 @@ std::string spelt(const Definitions& definitions, Row row) {
 
 std::vector<std::string> spelt(Trace& trace) {
     const Definitions& all = trace.definitions();
-    std::vector<std::string> lines = all.gaps;
+    std::vector<std::string> lines = sentences_of(all.gaps);
+    for (const Gap& gap : all.gaps) lines.push_back(kind_and_ranks_texts(gap).front());
     all.locations.for_each([&](LocationId id, const Location& location) {
         lines.push_back(fmt::format("thread {} of {}", location.thread, raw(location.rank)));
         for_each_event(trace, id, [&](const Event& event) {
@@ -118,7 +119,7 @@ private:
     void define() {
         defined.timeline = {number() + 1, {number() >> 8}, {}, number() >> 1};
         defined.has_call_paths = random_() % 2 == 0;
-        defined.gaps = {text(), text()};
+        defined.gaps = {{GapKind::paused, {WorldRank{0}}, text()}, {GapKind::note, {}, text()}};
         defined.tag_names = {{Tag{0}, name(text())}, {Tag{INT32_MAX}, name(text())}};
         defined.regions.add({"MPI_Fetch_and_op", Role::atomic});
         for (uint8_t role = 0; role <= raw(Role::file_metadata); ++role) defined.regions.add({text(), Role{role}});

@@ -24,9 +24,10 @@ public:
             progress_.grow_to(location.rank);
             evidence_.ranks.grow_to(location.rank).paused = evidence_.start != Ticks{};
         }
-        uint32_t gap = 0;
-        for (const std::string& sentence : definitions_.gaps) {
-            if (!trace.is_live()) evidence_.findings.add(Fault::gap, {}, gap++, [&] { return printable(sentence); });
+        uint32_t number = 0;
+        for (const Gap& gap : definitions_.gaps) {
+            if (trace.is_live() || gap.kind == GapKind::note) continue;
+            evidence_.findings.add(Fault::gap, {}, number++, [&] { return printable(gap.sentence); });
         }
     }
 
@@ -170,7 +171,7 @@ private:
         if (progress.ended_mpi || (progress.has_events && !progress.started_mpi && !progress.left_open)) return;
         if (evidence_.ranks[rank].paused && !progress.left_open && evidence_.tool != RecordingTool::commtrail) return;
         evidence_.ranks[rank].cut_short = true;
-        const bool is_told_already = progress.is_blocked && !definitions_.gaps.empty();
+        const bool is_told_already = progress.is_blocked && lacks_events(definitions_.gaps);
         if (evidence_.is_live || is_told_already) return;
         const Occurrence last{rank, progress.last_call.call,
                               std::max(progress.last_call.time, definitions_.timeline.begin)};

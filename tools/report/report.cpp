@@ -77,7 +77,7 @@ Report::Report(const Trace& trace, const Analysis& analysed, std::string trace_p
       efficiency(efficiency_of(ranks)),
       findings(find_findings(analysed, ranks)),
       flaws(flaws_of(trace, analysed)) {
-    sheets = {trace_sheet(*this), sentence_sheet(*this, "gaps", analysis.definitions.gaps),
+    sheets = {trace_sheet(*this), sentence_sheet(*this, "gaps", sentences_of(analysis.definitions.gaps)),
               sentence_sheet(*this, "flaws", flaws), findings_sheet(*this)};
     for (const auto add :
          {add_wait_sheets, add_path_sheets, add_profile_sheets, add_traffic_sheets, add_balancer_sheets})
@@ -102,7 +102,7 @@ std::string Report::headline() const {
 }
 
 std::vector<std::string> Report::warnings() const {
-    std::vector<std::string> all = analysis.definitions.gaps;
+    std::vector<std::string> all = sentences_of(analysis.definitions.gaps);
     if (is_live) all.emplace_back("The job is still running.");
     all.insert(all.end(), flaws.begin(), flaws.end());
     return all;

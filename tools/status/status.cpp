@@ -8,7 +8,6 @@
 #include "output/convert/recovery.hpp"
 #include "output/merge/outcome.hpp"
 #include "output/model/definition_labels.hpp"
-#include "output/model/gaps.hpp"
 #include "tools/status/waiting.hpp"
 
 namespace commtrail {
@@ -46,7 +45,7 @@ Status status_of_result(const std::filesystem::path& path) {
     const Definitions& definitions = trace->definitions();
     Status status;
     status.all_finished = true;
-    status.gaps = definitions.gaps;
+    status.gaps = sentences_of(definitions.gaps);
     for (const Location& location : definitions.locations) {
         if (location.thread == 0) status.threads.push_back({raw(location.rank), 0, Activity::finished});
     }
@@ -74,7 +73,9 @@ Status read_status(const TraceFolder& folder) {
     for (const ThreadTail& tail : tails.threads) status.threads.push_back(describe(trace, tail));
     status.all_finished = std::all_of(tails.threads.begin(), tails.threads.end(),
                                       [](const ThreadTail& tail) { return tail.activity == Activity::finished; });
-    std::ranges::copy_if(trace.definitions().gaps, std::back_inserter(status.gaps), gap::hides_the_end);
+    for (const Gap& gap : trace.definitions().gaps) {
+        if (gap.hides_the_end()) status.gaps.push_back(gap.sentence);
+    }
     find_waiting(trace, tails, status);
     return status;
 }

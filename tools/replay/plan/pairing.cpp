@@ -227,7 +227,7 @@ private:
         if (other.action == mine.action && signature(message.from, other).agrees_with(signature(message.to, mine)) &&
             message.bytes_sent == message.bytes_received)
             return;
-        if (!definitions_.gaps.empty()) {
+        if (lacks_events(definitions_.gaps)) {
             // The ranks have lost different calls, so what follows in this sequence cannot be lined up.
             int64_t& agreed = script_.collectives[raw(message.comm)];
             return script_.steps.update(
@@ -269,7 +269,7 @@ private:
         script_.steps.update(message.received.note.index, [&](Step& step) { step.bytes = message.bytes_sent; });
         if (message.received.note.unfinished) return;
         script_.remark(Remark::resized);
-        if (!definitions_.gaps.empty()) return;
+        if (lacks_events(definitions_.gaps)) return;
         count_size(message, Direction::send);
         count_size(message, Direction::receive);
     }

@@ -4,7 +4,7 @@ namespace commtrail::replay {
 
 void secure_ready_sends(Job& job, const Definitions& definitions, Script& script) {
     const bool keeps_order = !script.has_postponed_waits && !script.has_lone_steps() &&
-                             script.remarks[raw(Remark::unknown_collective)] == 0 && definitions.gaps.empty() &&
+                             script.remarks[raw(Remark::unknown_collective)] == 0 && !lacks_events(definitions.gaps) &&
                              definitions.files.empty() && definitions.windows.empty();
     if (!job.any(!keeps_order)) return;
     job.attempt([&] {

@@ -87,12 +87,12 @@ void add_notes(Job& job, const Input& input, const Script& script, Summary& summ
     };
     auto counts = script.remarks;
     job.combine(Job::Combine::sum, counts);
-    const std::vector<std::string>& gaps = input.definitions().gaps;
-    summary.is_complete = !job.any(script.has_lone_steps()) && gaps.empty();
+    const std::vector<Gap>& gaps = input.definitions().gaps;
+    summary.is_complete = !job.any(script.has_lone_steps()) && !lacks_events(gaps);
     std::vector<std::string>& notes = summary.notes;
     if (!summary.is_complete)
         notes.emplace_back("The recording is incomplete. It was replayed up to its last consistent point.");
-    for (const std::string& gap : gaps) notes.push_back(printable(gap));
+    for (const Gap& gap : gaps) notes.push_back(printable(gap.sentence));
     for (const std::string& flaw : job.share(input.trace->flaws())) {
         constexpr size_t most_notes = 20;
         const bool is_new = std::find(notes.begin(), notes.end(), printable(flaw)) == notes.end();
