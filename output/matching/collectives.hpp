@@ -189,8 +189,9 @@ private:
         series.open[joined++ - series.reported].members.push_back(std::move(member));
     }
 
-    /// A member that needs all, and left before the last one came, was in a collective that the others had left by the
-    /// start. It is grouped alone, and its later calls move up. False if the oldest collective has no such member.
+    /// In a trace that lacks its start, members may be out of step. A member that needs all others, but returned before
+    /// the last one entered, belongs to an earlier collective. It is grouped alone, and its later calls move up by one.
+    /// False if the oldest collective has no such member.
     bool drop_stragglers(Series& series) {
         const Collective<Note>& oldest = series.open.front();
         if (oldest.window != WindowId::none || definitions_.comms[oldest.comm].is_inter()) return false;

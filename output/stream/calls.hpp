@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "output/model/events.hpp"
+#include "output/model/definition_labels.hpp"
 #include "output/mpi/function_kind.hpp"
 
 namespace commtrail {
@@ -14,6 +14,14 @@ struct CallSite {
     RegionId region = RegionId::none;
     SiteId site = SiteId::none;
 };
+
+/// `MPI_Send at solver.c:88`, or as much of that as is known.
+inline std::string call_label(const Definitions& definitions, CallSite call) {
+    const std::string site = site_label(definitions, call.site);
+    const bool is_named = definitions.regions.contains(call.region);
+    return (is_named ? printable(definitions.regions[call.region].name) : "a call") +
+           (site.empty() ? "" : " at " + site);
+}
 
 /// One call of an MPI function, or one visit to a user region.
 struct CallFrame : event::Enter {

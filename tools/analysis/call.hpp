@@ -8,7 +8,8 @@ namespace commtrail::analysis {
 enum class WaitKind : uint8_t { late_sender, late_receiver, collective, rma, init_finalize };
 inline constexpr size_t wait_kinds = 5;
 
-/// The borders of user regions are calls too, of no length. One without a location stands for all its inputs.
+/// Entering or leaving a user region counts as a call of no length. A Call without a location is a join: it stands for
+/// all its inputs, such as the members of a collective.
 struct Call : Pooled<Call> {
     struct Cause {
         Shared<Call> call;
@@ -32,12 +33,12 @@ struct Call : Pooled<Call> {
     Cause needed;             ///< The latest call without which MPI's rules forbid this one to return.
     Cause awaited;            ///< The latest call that MPI was free to wait for, and that began before this returned.
 
-    // The schedule's part.
+    // Set by the Schedule.
     enum class Stage : uint8_t { queued, started, finishing, finished };
     Stage stage = Stage::queued;
     Call* next = nullptr;  ///< On its location.
     Ticks ideal_enter{};
-    Ticks ideal_inputs{};              ///< The latest ideal entry of the calls that it depends on, but for `inputs`.
+    Ticks ideal_inputs{};              ///< The latest ideal entry of the calls that it depends on, except `inputs`.
     std::vector<Shared<Call>> inputs;  ///< Those whose ideal entry is not known yet.
     Path path;                         ///< Up to `enter`.
 
@@ -70,7 +71,7 @@ struct Call : Pooled<Call> {
 
     Shared<Call> clear() {
         forget_causes();
-        // The room for a large collective would in time stick to every call of the pool.
+        // The memory for a large collective would otherwise stay allocated in every call of the pool.
         if (constexpr size_t usual = 16; inputs.capacity() > usual) inputs = std::vector<Shared<Call>>();
         inputs.clear();
         path = {};

@@ -2,29 +2,6 @@
 
 namespace commtrail::analysis {
 
-void CollectiveWaits::add(const CallRef& call, Ticks time, const event::CollectiveBegin& begin) {
-    matcher_.add(call->location, time, begin, call, call->kind == FunctionKind::persistent_start);
-}
-
-void CollectiveWaits::add(const CallRef& call, Ticks time, const event::CollectiveEnd& end) {
-    ++call->unanswered;
-    matcher_.add(call->location, time, end, call);
-}
-
-void CollectiveWaits::add(const CallRef& call, Ticks /*time*/, const event::BlockSizes& blocks) {
-    if (call->kind == FunctionKind::neighbourhood && blocks.direction == Direction::receive)
-        sources_[&*call].push_back(blocks);
-}
-
-void CollectiveWaits::add(const CallRef& call, Ticks time, const event::RmaCollectiveBegin& begin) {
-    matcher_.add(call->location, time, begin, call);
-}
-
-void CollectiveWaits::add(const CallRef& call, Ticks time, const event::RmaCollectiveEnd& end) {
-    ++call->unanswered;
-    matcher_.add(call->location, time, end, call);
-}
-
 const CollectiveWaits::Member* CollectiveWaits::root_of(const Collective<CallRef>& collective) const {
     const Member& any = collective.members.front();
     if (any.what.root == Rank::none) return nullptr;
@@ -49,7 +26,7 @@ const CallRef& CollectiveWaits::last_arrival_for(const Member& member, const Col
     return **(later - 1);
 }
 
-/// False if the trace does not name them.
+/// False if the trace does not name the neighbours.
 bool CollectiveWaits::wait_for_neighbours(const Member& member, const Collective<CallRef>& collective) {
     if (member.began.note->kind != FunctionKind::neighbourhood) return false;
     const auto sources = sources_.extract(&*member.began.note);

@@ -14,11 +14,22 @@ public:
     CollectiveWaits(const Definitions& definitions, Schedule& schedule, WaitCounter& counter, Ticks start)
         : definitions_(definitions), schedule_(schedule), counter_(counter), matcher_(definitions, *this, start) {}
 
-    void add(const CallRef& call, Ticks time, const event::CollectiveBegin& begin);
-    void add(const CallRef& call, Ticks time, const event::CollectiveEnd& end);
-    void add(const CallRef& call, Ticks time, const event::BlockSizes& blocks);
-    void add(const CallRef& call, Ticks time, const event::RmaCollectiveBegin& begin);
-    void add(const CallRef& call, Ticks time, const event::RmaCollectiveEnd& end);
+    void add(const CallRef& call, Ticks time, const event::CollectiveBegin& begin) {
+        matcher_.add(call->location, time, begin, call, call->kind == FunctionKind::persistent_start);
+    }
+    void add(const CallRef& call, Ticks time, const event::RmaCollectiveBegin& begin) {
+        matcher_.add(call->location, time, begin, call);
+    }
+    template <typename End>
+    requires std::is_same_v<End, event::CollectiveEnd> || std::is_same_v<End, event::RmaCollectiveEnd>
+    void add(const CallRef& call, Ticks time, const End& end) {
+        ++call->unanswered;
+        matcher_.add(call->location, time, end, call);
+    }
+    void add(const CallRef& call, Ticks /*time*/, const event::BlockSizes& blocks) {
+        if (call->kind == FunctionKind::neighbourhood && blocks.direction == Direction::receive)
+            sources_[&*call].push_back(blocks);
+    }
     void ended(LocationId location) { matcher_.ended(location); }
     void finish() { matcher_.finish(); }
 
@@ -38,8 +49,8 @@ private:
     WaitCounter& counter_;
     CollectiveMatcher<CallRef> matcher_;
     std::vector<const CallRef*> arrivals_;  ///< Of the current collective, in time order; filled when first needed.
-    tsl::robin_map<WorldRank, const Member*> by_rank_;  ///< The same.
-    /// The neighbours that give to a call, until its collective is grouped.
+    tsl::robin_map<WorldRank, const Member*> by_rank_;  ///< Its members, likewise.
+    /// The neighbours that send to a call, until its collective is grouped.
     std::unordered_map<const Call*, std::vector<event::BlockSizes>> sources_;
 };
 

@@ -1,8 +1,8 @@
 // The longest chain of work that leads to each point of a run, kept while the trace is read forwards.
 //
-// A location's path is its own past, until it waits for another: then it takes over that one's path. Paths share
-// their beginnings and so form a tree. Branches that nobody holds are dropped and long stems are summed up, so the
-// tree grows with what is in flight and not with the trace.
+// A location's path follows its own calls until it waits for another location. Then it continues that location's path.
+// Paths share their beginnings and so form a tree. Unused branches are dropped, and each long chain without a branch
+// (a stem) is replaced by its sum. So the tree grows with what is in flight, and not with the trace.
 #pragma once
 
 #include <memory>
@@ -50,7 +50,7 @@ using Path = Shared<Step>;
 
 class PathTree {
 public:
-    /// With `most_stretches` 0, no stretches is kept.
+    /// With `most_stretches` 0, no stretches are kept.
     explicit PathTree(size_t most_stretches) : most_stretches_(most_stretches) {}
 
     Path extend(Path path, const PathSegment& segment) {

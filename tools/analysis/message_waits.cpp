@@ -8,7 +8,7 @@ void MessageWaits::add(const CallRef& call, Ticks time, const event::Send& send)
 }
 
 void MessageWaits::add(const CallRef& call, Ticks time, const event::SendComplete& complete) {
-    // The call is still open, so an answer that comes first does no harm.
+    // The call is still open, so it does no harm if the matcher answers before this increment.
     if (matcher_.add(call->location, time, complete, call)) ++call->unanswered;
 }
 

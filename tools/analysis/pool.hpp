@@ -89,7 +89,8 @@ private:
         prefetch(*link);
         dropped_links_.push_back(std::exchange(link.object_, nullptr));
     }
-    /// A chain is dropped a link at a time, as objects are needed. Walking it at once would wait for memory at each.
+    /// A chain is dropped a link at a time, as objects are needed. Walking it all at once would miss the cache at each
+    /// link.
     void follow_link() {
         Object* object = dropped_links_.back();
         dropped_links_.pop_back();

@@ -15,7 +15,7 @@ namespace commtrail::analysis {
 enum class ContextId : uint32_t { none = UINT32_MAX };
 enum class RowId : uint32_t { none = UINT32_MAX };
 
-/// A run lies between these calls, so their time stands apart in every sum.
+/// A run lies between these calls, so every sum leaves their time out or shows it separately.
 inline bool bounds_run(FunctionKind kind) { return starts_mpi(kind) || ends_mpi(kind); }
 
 /// A region, entered from a source line, inside a user region. Equal names and equal lines have one id here, however
@@ -25,11 +25,11 @@ struct CallContext {
     SiteId site = SiteId::none;
     RegionId enclosing = RegionId::none;
     FunctionKind kind = FunctionKind::user;
-    /// The same context without `enclosing`, unless that is all that tells where the call is.
+    /// The same context without `enclosing`, if the source line is known.
     ContextId call_site = ContextId::none;
 };
 
-/// A context on one location.
+/// Finds the row of a context on one location, with the fields that are needed before the row is in the cache.
 struct RowHandle {
     RowId row = RowId::none;
     ContextId context = ContextId::none;

@@ -5,11 +5,11 @@
 namespace commtrail::analysis {
 namespace {
 
-/// Stands for all targets' exclusive locks, which MPI_Win_lock_all waits for.
+/// A key for the exclusive locks on all targets, which MPI_Win_lock_all waits for.
 constexpr Rank some_target = Rank::none;
 
-/// A call on all targets looks for an absent one only if it is this long, and only among those that came back last.
-/// Looking at all would take time that grows with the square of the ranks.
+/// A call on all targets is checked for a target that was outside MPI only if the call is this long, and only the
+/// targets that returned to MPI last are checked. Checking all would take time quadratic in the ranks.
 constexpr double long_call_seconds = 1e-4;
 constexpr size_t most_returned = 64;
 
@@ -87,12 +87,12 @@ void RmaWaits::add(const CallRef& call, Ticks /*time*/, const event::RmaUnlock& 
     lock_on(unlock.window, some_target).exclusive_release = call;
 }
 
-/// Any thread of a process may give back what another has locked.
+/// Any thread of a process may unlock what another thread has locked.
 WordPair RmaWaits::holding_key(WindowId window, Rank target, LocationId location) const {
     return {WordPair::word(window, target), WordPair::word(0, definitions_.locations[location].rank)};
 }
 
-/// True if the process held the lock alone.
+/// True if the lock was exclusive.
 bool RmaWaits::release_lock(WindowId window, Rank target, LocationId location) {
     const auto found = holdings_.find(holding_key(window, target, location));
     if (found == holdings_.end()) return false;
@@ -116,7 +116,7 @@ void RmaWaits::entered(const CallRef& call, Ticks since) {
     threads_[call->location].current = call;
     const Location& location = definitions_.locations[call->location];
     if (location.thread != 0) return;
-    // An absence matters until it is as long ago as it lasted.
+    // The last absence is kept until as much time has passed as it lasted.
     Absence& absence = absences_[location.rank];
     const Ticks ended = absence.ended_by ? absence.ended_by->enter : Ticks{};
     if (call->enter - ended < ended - absence.begin) return;
@@ -145,7 +145,7 @@ void RmaWaits::left(Call& call) {
 void RmaWaits::await_holders(Call& call, const Lock& lock, bool exclusive) const {
     constexpr size_t next_in_line = 8;
     await_if_meanwhile(call, exclusive ? lock.release : lock.exclusive_release);
-    // The holder may have let go without having returned yet.
+    // The holder may have released the lock and still be inside its unlock call.
     size_t seen = 0;
     for (const Holder& holder : lock.holders) {
         if (seen++ == next_in_line) break;

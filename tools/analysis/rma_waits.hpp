@@ -34,7 +34,7 @@ private:
         bool exclusive;
     };
     struct Lock {
-        std::list<Holder> holders;  ///< And those who have asked for it, the first first.
+        std::list<Holder> holders;  ///< Includes those that wait for it, in the order of their requests.
         CallRef release;            ///< The last of any kind.
         CallRef exclusive_release;
     };

@@ -3,7 +3,7 @@
 namespace commtrail::analysis {
 namespace {
 
-/// Ranks that never meet each keep a stretches of their own.
+/// Ranks that never wait for each other have separate paths, so the limit depends on their number.
 size_t stretches_per_path(size_t locations) { return std::clamp<size_t>((1U << 20) / (locations + 1), 1024, 16384); }
 
 }  // namespace
@@ -59,8 +59,8 @@ void Schedule::close(CallRef call) {
 
 void Schedule::finish() { drain(0); }
 
-/// Beyond `backlog` the oldest call goes on with the causes that it has, or a message that nobody receives would keep
-/// all later calls in memory.
+/// If more than `backlog` calls are open, the oldest is finished with the causes known so far. Otherwise a message that
+/// nobody receives would keep all later calls in memory.
 void Schedule::drain(size_t backlog) {
     for (; !closed_.empty(); closed_.pop_front()) {
         forcing_ = closed_.size() > backlog;
@@ -69,8 +69,8 @@ void Schedule::drain(size_t backlog) {
     forcing_ = false;
 }
 
-/// Starts `call`, which is behind only where times are equal or clocks disagree. False means: try again later.
-/// A circle of dependences, which only a flawed trace has, leaves the call queued.
+/// Starts `call` if it is still queued, which happens where times are equal or clocks disagree. False means: try later.
+/// A cycle of dependences, which only a flawed trace has, leaves the call queued.
 bool Schedule::catch_up(Call& call, size_t depth) {
     constexpr size_t deepest = 8192;
     if (call.stage != Call::Stage::queued || depth > deepest) return true;
@@ -111,7 +111,7 @@ bool Schedule::try_to_finish(Call& call, size_t depth) {
     Lane& lane = lanes_[raw(call.location)];
     const Ticks leave = scope_.clamp(call.leave);
     Ticks ideal = without(call.ideal_enter, call.spun);
-    if (is_io(call.kind)) ideal += scope_.overlap(call.enter, call.leave);  // The disks stay as they are.
+    if (is_io(call.kind)) ideal += scope_.overlap(call.enter, call.leave);  // An ideal network does not speed up I/O.
     lane.ideal = std::min(std::max(ideal, call.ideal_inputs), leave);
 
     const Call* origin = &call;

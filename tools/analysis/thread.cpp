@@ -72,7 +72,7 @@ void Thread::enter(const event::Enter& enter) {
         call_->starts_run = bound == RunBounds::Bound::start;
         return_to_mpi();
         if (bound == RunBounds::Bound::end && running_) end_run();
-        // A loop that does little but poll is waiting, if the call that ends it proves to have a late partner.
+        // A loop that mostly polls counts as waiting, if the call that ends it has a late partner.
         constexpr uint64_t tight = 3;
         if (polls_.busy > Ticks{} && polls_.busy * tight >= now_ - polls_.begin) {
             call_->waiting_since = polls_.begin;
@@ -184,10 +184,10 @@ Ticks Thread::leave_polls(const Frame& frame, Ticks time) {
     sums.polling += busy;
     if (call_) return busy;
     mpi_ += busy;
-    polls_.owed += busy;
-    const Ticks paid = std::min(polls_.owed, time);
-    polls_.owed = polls_.owed - paid;
-    sums.computation += time - paid;
+    polls_.carried += busy;
+    const Ticks fitted = std::min(polls_.carried, time);
+    polls_.carried = polls_.carried - fitted;
+    sums.computation += time - fitted;
     left_mpi_ = now_;
     if (running_) run_.mpi += busy;
     if (polls_.unscheduled == Ticks{}) polls_.unscheduled_begin = frame.begin;

@@ -9,7 +9,7 @@ namespace commtrail::analysis {
 
 class RmaWaits;
 
-/// Only the outermost MPI call is a Call. What callbacks do inside it has rows of its own, but waits as that call.
+/// Only the outermost MPI call is a Call. Calls from its callbacks have their own rows, but their waits count for it.
 class Thread {
 public:
     struct Parts {
@@ -40,7 +40,7 @@ public:
         if (used_ != nullptr) prefetch(*used_);
     }
 
-    /// Runs `act` with a current call. Some tracers write messages outside any.
+    /// Runs `act` inside a call. Some tracers write messages outside all calls, and these get a call of no length.
     template <typename Act>
     void in_call(Act&& act) {
         const bool outside = !call_;
@@ -59,7 +59,7 @@ public:
     bool in_scope() const { return chosen_ && scope().contains(now_); }
     const CallRef& call() const { return call_; }
     const Run& run() const { return run_; }
-    /// Whatever the scope.
+    /// Not clamped to the scope.
     Ticks run_end() const { return run_end_; }
 
 private:
@@ -71,7 +71,7 @@ private:
         Ticks mpi_before{};         ///< `mpi_` when it was entered.
         uint64_t open_regions = 0;  ///< `open_regions_` when it was entered.
         Ticks inside{};             ///< The time in what it encloses.
-        // For the row, once that has reached the cache.
+        // Added to the row at the Leave, when the row has been prefetched.
         Ticks computation{};
         Bytes sent{};
         Bytes received{};
@@ -85,7 +85,7 @@ private:
         Ticks unscheduled{};  ///< The part of `busy` that no Call stands for yet.
         Ticks unscheduled_begin{};
         RowHandle handle;
-        Ticks owed{};  ///< Sites that poll in turn: the part of `busy` that did not fit into their own records.
+        Ticks carried{};  ///< Sites that poll in turn: the part of `busy` that did not fit into their own records.
         RowId unsure = RowId::none;  ///< A probe of a foreign trace, which was fruitless if the same one follows.
         Ticks unsure_time{};
     };

@@ -28,13 +28,13 @@ public:
         if (unsorted_.size() == batch) sort_in();
         sizes[std::bit_width(bytes.value)] += {1, bytes};
     }
-    /// Brings `messages` up to date. In a batch, the waits for memory overlap.
+    /// Brings `messages` up to date. Adding a batch at once lets its cache misses overlap.
     void sort_in() {
         for (const Sent& sent : unsorted_) messages.add(sent.from, sent.to, sent.bytes);
         unsorted_.clear();
     }
 
-    /// Stays where it is.
+    /// The reference stays valid.
     ObjectUsage& usage(LocationId location, Object object, uint32_t id) {
         ObjectUsage*& known = known_[{WordPair::word(object, id), raw(location)}];
         if (known == nullptr) known = &objects.emplace_back(ObjectUsage{{}, object, id, location});

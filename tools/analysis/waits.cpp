@@ -8,7 +8,7 @@ WaitCounter::WaitCounter(const Definitions& definitions, const Scope& scope, Pro
     definitions.locations.for_each([&](LocationId location, const Location&) { waits.spun.grow_to(location); });
 }
 
-/// What the call needed comes first. What else it awaited is charged only the time beyond that.
+/// The `needed` cause is charged first. The `awaited` cause is charged only the time after that.
 Ticks WaitCounter::charge(Call& call) {
     Ticks reached = call.waiting_since;
     for (const Call::Cause* cause : {&call.needed, &call.awaited}) {

@@ -28,7 +28,7 @@ public:
     bool side() const { return in_second_group_; }
     bool peer_side() const { return is_inter_ && !in_second_group_; }
 
-    /// The block that it gives itself is among them, and need not be right.
+    /// Includes the block that the member sends to itself, whose size may be wrong.
     template <typename Visit>
     void for_each(Visit visit) const {
         using enum Operation;
@@ -99,8 +99,8 @@ private:
     uint32_t peers_;
 };
 
-/// Gives each member a weight that looks random. Summed with the weights of their receivers, the blocks that a member
-/// sends then equal those that are expected of it, or else one of them differs. That spares a look at every pair.
+/// A checksum, which avoids a look at every pair. Each member gets a pseudo-random weight. The blocks of a sender,
+/// weighted by their receivers, must add up to the same sum as the blocks that those receivers expect from it.
 std::optional<size_t> find_wrong_sender(std::span<const Blocks> members) {
     struct Slot {
         uint64_t weights_below = 0;

@@ -157,7 +157,7 @@ void CollectiveCheck::compare_totals(const Group& collective) {
 
 void CollectiveCheck::find_absent(const Group& collective) {
     const Member& first = collective.members.front();
-    // A rank that does not free a handle has a leak or a gap, and is named for that.
+    // A rank that does not free a handle has a leak or a gap, and is reported for that.
     if (evidence_.is_live || first.what.operation == Operation::destroy_handle) return;
     if (evidence_.doubt(first.ended.time < evidence_.start)) return;
     const std::vector<WorldRank> all = evidence_.definitions.members(collective.comm, first.rank);

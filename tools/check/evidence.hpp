@@ -12,8 +12,8 @@ struct Evidence {
         bool paused = false;               ///< Lacks some events: after a pause, or the oldest.
         bool hides_messages = false;       ///< Has made calls whose messages the recording tool leaves out.
         bool hides_requests = false;       ///< The same for the ends of requests.
-        bool hides_collectives = false;    ///< Has left a nonblocking one open, whose communicator is so unknown.
-        bool receives_on_threads = false;  ///< On several, whose receives MPI takes in any order.
+        bool hides_collectives = false;    ///< Has left a nonblocking one open, so its communicator is unknown.
+        bool receives_on_threads = false;  ///< Receives on several threads, in an unknown order.
         bool finalizes = false;            ///< Has called MPI_Finalize, in which a leak may make MPI abort.
         bool cut_short = false;            ///< Its recording has ended before MPI did.
     };

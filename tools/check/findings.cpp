@@ -26,11 +26,8 @@ std::string_view fault_name(Fault fault) {
 
 std::string occurrence_label(const Definitions& definitions, const Occurrence& occurrence) {
     if (occurrence.rank == WorldRank::none) return {};
-    std::string label = "rank " + std::to_string(raw(occurrence.rank));
-    if (occurrence.call.region != RegionId::none)
-        label += " in " + printable(definitions.regions[occurrence.call.region].name);
-    const std::string site = site_label(definitions, occurrence.call.site);
-    return site.empty() ? label : label + " at " + site;
+    const std::string rank = ranks_label({&occurrence.rank, 1});
+    return occurrence.call.region == RegionId::none ? rank : rank + " in " + call_label(definitions, occurrence.call);
 }
 
 std::vector<Finding> Findings::sorted() const {

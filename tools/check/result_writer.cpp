@@ -6,11 +6,10 @@
 #include <nlohmann/json.hpp>
 
 #include "output/model/definition_labels.hpp"
+#include "tools/text/json_text.hpp"
 
 namespace commtrail::checking {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr int json_version = 1;
 
@@ -60,7 +59,7 @@ std::string result_json(const Definitions& definitions, const CheckResult& resul
               {"messages", result.messages}, {"collectives", result.collectives},
               {"findings", Json::array()},   {"notes", result.notes}};
     for (const Finding& finding : result.findings) json["findings"].push_back(json_of(definitions, finding));
-    return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    return json_text(json) + '\n';
 }
 
 }  // namespace commtrail::checking

@@ -3,6 +3,7 @@
 
 #include "output/folder/settings.hpp"
 #include "tools/cli/command.hpp"
+#include "tools/text/span.hpp"
 
 namespace commtrail::cli {
 
@@ -10,17 +11,17 @@ inline Option trace_argument(std::string& path) {
     return {"trace", "TRACE", "A trace folder or an OTF2 anchor file", &path, true};
 }
 
-inline Option ranks_option(std::vector<std::string>& lists) {
-    return {"--ranks,--rank", "LIST", "Only these ranks, such as 0-3,7", &lists};
-}
+/// The options that choose a part of a trace.
+struct SpanOptions {
+    std::vector<std::string> ranks;
+    std::optional<double> from;
+    std::optional<double> to;
 
-inline Option from_option(std::optional<double>& seconds) {
-    return {"--from", "SECONDS", "Only calls that end at this time or later", &seconds};
-}
-
-inline Option to_option(std::optional<double>& seconds) {
-    return {"--to", "SECONDS", "Only calls that begin at this time or earlier", &seconds};
-}
+    Option ranks_option() { return {"--ranks,--rank", "LIST", "Only these ranks, such as 0-3,7", &ranks}; }
+    Option from_option() { return {"--from", "SECONDS", "Only calls that end at this time or later", &from}; }
+    Option to_option() { return {"--to", "SECONDS", "Only calls that begin at this time or earlier", &to}; }
+    listing::Span span() const { return {ranks, from, to}; }
+};
 
 class Reserve {
 public:

@@ -48,9 +48,9 @@ public:
         return {
             trace_argument(trace_),
             {"-o,--output", "FILE", "The file to write, ending in " + format_list(), &output_, true},
-            ranks_option(ranks_),
-            from_option(from_),
-            to_option(to_),
+            span_.ranks_option(),
+            span_.from_option(),
+            span_.to_option(),
         };
     }
 
@@ -60,7 +60,7 @@ public:
         if (format == formats.end())
             throw Error("cannot tell the format of {}: end its name in {}", output_, format_list());
         require_replaceable(output_, "-o");
-        const listing::Span span(ranks_, from_, to_);
+        const listing::Span span = span_.span();
         const std::unique_ptr<Trace> trace = open_trace(trace_);
         // An export that fails leaves an earlier file of that name as it was.
         const std::filesystem::path partial = fmt::format("{}.{}.part", output_, getpid());
@@ -84,9 +84,7 @@ public:
 private:
     std::string trace_;
     std::string output_;
-    std::vector<std::string> ranks_;
-    std::optional<double> from_;
-    std::optional<double> to_;
+    SpanOptions span_;
 };
 
 Export command;

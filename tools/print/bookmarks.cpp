@@ -20,7 +20,7 @@ void Bookmarks::start_turn(const Trace& trace) {
     definitions_ = &definitions;
     for (const Location& location : definitions.locations)
         threads_.add({&bookmarks_[{location.rank, location.thread}]});
-    // A thread reads the clock a moment before it writes, and other hosts' files show their news late.
+    // A thread reads the clock a moment before it writes, and the files of other hosts show new data late.
     const Ticks slack{10 * definitions.timeline.ticks_per_second};
     settled_ = std::max(definitions.timeline.end, slack) - slack;
 }
@@ -40,7 +40,8 @@ void Bookmarks::take(const Line& line, const Show& show) {
     thread.polls.emplace_back(line).events = {};
 }
 
-/// Counting is exact where it is possible: times move a little when the clocks are compared again at the job's end.
+/// Lines are counted if the thread is read from its start. Times are less exact: they move a little when the clocks are
+/// compared again at the job's end.
 void Bookmarks::show_if_new(Thread& thread, const Line& line, const Show& show) {
     Bookmark& seen = thread.seen;
     Bookmark& listed = *thread.bookmark;

@@ -1,4 +1,5 @@
-// How far each thread of a running job has been listed. Ids change between openings of a trace; ranks do not.
+// How far each thread of a running job has been listed. Ids change between openings of a trace;  ranks do not.
+// A turn is one such opening.
 #pragma once
 
 #include <deque>

@@ -12,15 +12,15 @@ public:
     std::vector<Option> options() override {
         return {
             trace_argument(trace_),
-            ranks_option(ranks_),
+            span_.ranks_option(),
             {"--function", "NAME", "Only these functions or regions, such as Send,Recv or 'Wait*'",
              &request_.filter.functions},
             {"--tag", "TAG", "Only calls with a message that has one of these tags, by number or name",
              &request_.filter.tags},
             {"--comm,--communicator", "NAME", "Only calls on these communicators, by name, number or UUID",
              &request_.filter.comms},
-            from_option(from_),
-            to_option(to_),
+            span_.from_option(),
+            span_.to_option(),
             {"--per-rank", "DIR", "Write a file for each rank into this folder", &folder_},
             {"-f,--follow", "", "Go on printing until the job ends", &request_.follow},
             {"--json", "", "Print JSON", &json_},
@@ -28,7 +28,7 @@ public:
     }
 
     int run() override {
-        request_.span = {ranks_, from_, to_};
+        request_.span = span_.span();
         request_.style = json_ ? listing::Style::json : listing::Style::text;
         request_.folder = folder_;
         Output out(stdout, "the output");
@@ -39,9 +39,7 @@ public:
 
 private:
     std::string trace_;
-    std::vector<std::string> ranks_;
-    std::optional<double> from_;
-    std::optional<double> to_;
+    SpanOptions span_;
     std::string folder_;
     bool json_ = false;
     listing::ListingRequest request_;

@@ -16,12 +16,12 @@ public:
     std::vector<Option> options() override {
         return {{"folder", "DIR", "The trace folder of a run with --pack", &folder_, true},
                 {"-o,--output", "DIR", "Where to write the archive", &output_, true},
-                ranks_option(ranks_),
+                span_.ranks_option(),
                 reserve_.option()};
     }
 
     int run() override {
-        const listing::Span span(ranks_, {}, {});
+        const listing::Span span = span_.span();
         const auto reserve = reserve_.bytes();
         const TraceFolder from = TraceFolder::named_by(folder_);
         if (!std::filesystem::is_regular_file(from.pack_index())) {
@@ -43,7 +43,7 @@ public:
 private:
     std::string folder_;
     std::string output_;
-    std::vector<std::string> ranks_;
+    SpanOptions span_;
     Reserve reserve_;
 } command;
 

@@ -6,7 +6,7 @@
 
 namespace commtrail::report {
 
-/// What a comparison needs of one run. It refers to nothing, so that the two traces need not be open together.
+/// What a comparison needs of one run. It holds copies, so that the two traces need not be open together.
 struct Snapshot {
     /// Where the run spends time. Ids differ between traces, so this goes by names.
     struct Item {

@@ -40,7 +40,7 @@ public:
         findings_.push_back(std::move(finding));
     }
 
-    /// Waiting that is large only as a whole: the findings could not list half of it.
+    /// Waiting that is spread over so many call sites that the largest findings would not cover half of it.
     void add_scattered(WaitKind kind, const char* what) {
         RankTimes waited;
         const WaitCause* largest = nullptr;

@@ -21,7 +21,7 @@ struct Finding {
 /// The most costly first.
 std::vector<Finding> find_findings(const analysis::Analysis& analysis, const std::vector<analysis::RankSummary>& ranks);
 
-/// The ranks that hold a fair part of some time.
+/// The ranks that have the largest parts of some time.
 struct Leaders {
     std::vector<WorldRank> ranks;  ///< In order.
     WorldRank first = WorldRank::none;

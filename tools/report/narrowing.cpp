@@ -1,14 +1,12 @@
 #include "tools/report/narrowing.hpp"
 
 #include "output/base/error.hpp"
-#include "tools/cli/options.hpp"
-#include "tools/text/span.hpp"
 
 namespace commtrail::cli {
 
 std::vector<Option> Narrowing::options(std::vector<Option> own) {
     own.insert(own.end(),
-               {ranks_option(ranks),
+               {ranks_option(),
                 {"--from", "SECONDS", "Only the time from here on, counted from the start of the trace", &from},
                 {"--to", "SECONDS", "Only the time up to here", &to},
                 {"--top", "N", "Print at most this many rows of each table; 0 for all", &top},
@@ -19,7 +17,7 @@ std::vector<Option> Narrowing::options(std::vector<Option> own) {
 analysis::Scope Narrowing::scope(const Trace& trace) const {
     const Definitions& definitions = trace.definitions();
     const Timeline& clock = definitions.timeline;
-    const std::vector<LocationId> locations = listing::Span(ranks, from, to).locations(trace);
+    const std::vector<LocationId> locations = span().locations(trace);
     const double length = clock.seconds(clock.end - clock.begin);
     if (from && *from > length) throw Error("--from {} is after the end of the trace, which lasts {} s", *from, length);
 

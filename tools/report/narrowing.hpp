@@ -3,14 +3,11 @@
 
 #include "output/stream/trace.hpp"
 #include "tools/analysis/scope.hpp"
-#include "tools/cli/command.hpp"
+#include "tools/cli/options.hpp"
 
 namespace commtrail::cli {
 
-struct Narrowing {
-    std::vector<std::string> ranks;
-    std::optional<double> from;
-    std::optional<double> to;
+struct Narrowing : SpanOptions {
     std::optional<int64_t> top;
     bool json = false;
 

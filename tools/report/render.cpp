@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "output/base/labels.hpp"
+#include "output/base/text_table.hpp"
 #include "tools/text/json_text.hpp"
 
 namespace commtrail::report {
@@ -23,28 +24,6 @@ std::string text_of(const Cell& cell, Unit unit) {
     return "-";
 }
 
-size_t width_of(std::string_view text) {
-    return static_cast<size_t>(
-        std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xc0) != 0x80; }));
-}
-
-/// A very long name overflows its column and leaves the other rows alone.
-void write_grid(Output& out, const std::vector<std::vector<std::string>>& lines, const std::vector<bool>& flush_left) {
-    constexpr size_t widest = 60;
-    std::vector<size_t> widths(flush_left.size());
-    for (const auto& line : lines) {
-        for (size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], std::min(width_of(line[i]), widest));
-    }
-    for (const auto& line : lines) {
-        std::string text;
-        for (size_t i = 0; i < line.size(); ++i) {
-            const std::string padding(widths[i] - std::min(widths[i], width_of(line[i])), ' ');
-            text += "  " + (flush_left[i] ? line[i] + padding : padding + line[i]);
-        }
-        out << std::string_view(text).substr(0, text.find_last_not_of(' ') + 1) << '\n';
-    }
-}
-
 void write_object(Output& out, const Sheet& sheet, size_t row) {
     for (const Column& column : sheet.columns) {
         out << (&column == sheet.columns.data() ? "{\"" : ", \"") << column.key << "\": " << json_of(column.cell(row));
@@ -57,8 +36,8 @@ void write_object(Output& out, const Sheet& sheet, size_t row) {
 void write_text(Output& out, const Sheet& sheet, size_t top) {
     if (sheet.title.empty() || sheet.rows == 0) return;
     const size_t shown = std::min(sheet.rows, top);
-    std::vector<std::vector<std::string>> lines(sheet.is_record ? 0 : shown + 1);
-    std::vector<bool> flush_left = sheet.is_record ? std::vector{true, false} : std::vector<bool>();
+    std::vector<TextRow> lines(sheet.is_record ? 0 : shown + 1);
+    std::string alignments = sheet.is_record ? "<>" : "";
     for (const Column& column : sheet.columns) {
         if (column.title.empty()) continue;
         if (sheet.is_record) {
@@ -68,12 +47,11 @@ void write_text(Output& out, const Sheet& sheet, size_t top) {
         bool is_blank = true;
         for (size_t row = 0; row < shown && is_blank; ++row) is_blank = column.cell(row) == Cell();
         if (is_blank) continue;
-        flush_left.push_back(column.unit == Unit::text);
+        alignments += column.unit == Unit::text ? '<' : '>';
         lines[0].push_back(column.title);
         for (size_t row = 0; row < shown; ++row) lines[row + 1].push_back(text_of(column.cell(row), column.unit));
     }
-    out << '\n' << sheet.title << '\n';
-    write_grid(out, lines, flush_left);
+    out << '\n' << sheet.title << '\n' << text_table(lines, alignments);
     if (shown < sheet.rows) out << "  and " << count_label(sheet.rows - shown) << " more\n";
 }
 

@@ -57,7 +57,7 @@ public:
     }
 
 private:
-    /// Nothing where the send began before the events that are read.
+    /// Has its defaults if the send began before the events that are read.
     struct SendStart {
         FunctionKind function = FunctionKind::other;
         Bytes bytes{};
@@ -134,7 +134,7 @@ private:
         }
     }
 
-    /// Of a call that has returned, these only tell its peer.
+    /// If the call has returned, these needs only serve to show its peer.
     void describe_last_messages() {
         tail_.needs = awaited_;
         if (sent_) {

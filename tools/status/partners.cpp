@@ -99,7 +99,7 @@ const Awaited* Partners::receiver_for(const Need& need, WorldRank rank) const {
             if (receives_.contains({channel.to, need.comm, from, tag})) return nullptr;
         }
     }
-    // A sender that has long been in its call has not been answered, whatever the receiver did before its tail.
+    // A live sender that has long been in its call is still unmatched, even if older receives were not read.
     const bool is_received = !tails_.in_flight.counts.contains(channel) &&
                              ((tails_.is_whole(channel.to) && tails_.is_whole(rank)) || !is_live_);
     return is_received ? nullptr : &ranks_[channel.to];
@@ -125,7 +125,7 @@ bool Partners::has_arrived(WorldRank member, const Need& need, WorldRank waiter)
     const auto begun = collectives_begun_.find({need.comm, member});
     if (begun == collectives_begun_.end()) return !has_freed_without(member, need, waiter);
     if (begun->second < need.number) return false;
-    // One that has come with a call that does not match is waiting too, and for ever.
+    // A member whose call does not match has not arrived, and never will.
     const auto open = open_collectives_.find({need.comm, member, need.number});
     if (open == open_collectives_.end()) return true;
     const Need& other = open->second;

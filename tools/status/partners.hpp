@@ -23,7 +23,7 @@ public:
     /// Adds a node for each rank to the empty `graph`, so that a rank's number is that of its node.
     Partners(const JournalTrace& trace, const Tails& tails, WaitGraph& graph);
 
-    /// Null if nothing is known to hold the need up.
+    /// Null if no rank is known to block the need.
     const Awaited* of(const Need& need, WorldRank rank, Claims& claims);
     /// Whether a message for a receive may be older than the events that were read.
     bool may_have_backlog(const Need& receive, WorldRank rank) const;

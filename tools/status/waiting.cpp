@@ -14,10 +14,10 @@ using Awaiteds = std::vector<const Awaited*>;
 /// A message that has a partner is taken to get across in this time.
 constexpr double transfer_seconds = 5;
 
-/// A call with several needs does not tell which of them are met.
+/// The ranks that block a thread. For a call with several needs, the journal does not tell which are already met.
 struct Blockers {
     Awaiteds sure{};    ///< It waits for each of these.
-    Awaiteds likely{};  ///< Without any that is sure, it waits for at least one of these.
+    Awaiteds likely{};  ///< If `sure` is empty, it waits for at least one of these.
     bool is_in_doubt = false;
 };
 
@@ -38,8 +38,8 @@ Blockers blockers_of(const ThreadTail& tail, const ThreadStatus& status, const T
     bool has_met = false;
     bool has_open = false;
     for (const Need& need : narrowest_first(tail.needs)) {
-        // A dead job was stopped at some instant. A buffered send takes an instant, and so does a message that is
-        // there.
+        // A dead job may have been stopped inside a call that was about to return: a buffered send, or a receive
+        // whose message had arrived.
         const bool may_be_passing =
             !status.alive && (need.may_buffer ||
                               (need.kind == Need::Kind::receive && is_recent && partners.may_have_backlog(need, rank)));

@@ -4,8 +4,10 @@
 
 namespace commtrail {
 
-std::string json_string(std::string_view text) {
-    return nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
+std::string json_text(const Json& value, int indent) {
+    return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
+
+std::string json_string(std::string_view text) { return json_text(Json(text)); }
 
 }  // namespace commtrail

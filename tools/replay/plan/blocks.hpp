@@ -27,7 +27,7 @@ Block block_of(const event::CollectiveEnd& collective, const Membership& members
 /// The two groups of an intercommunicator divide one vector into different blocks. MPI wants the same datatype and
 /// the same total from both.
 bool divides_two_ways(Operation operation, const Membership& membership);
-/// There, only a whole factor keeps the totals equal.
+/// For such an operation, only a whole factor keeps the totals equal.
 SizeScale scale_for(Operation operation, const Membership& membership, SizeScale wanted);
 
 /// How many blocks of that size the send buffer holds, and how many the receive buffer.

@@ -114,7 +114,7 @@ const Call* Calls::next() {
     return &call;
 }
 
-// Each thread of a replay watches all the others, so a program that starts one for each task needs them used again.
+// Each thread of a replay watches all the others, so threads are reused if the program started very many.
 uint16_t Calls::number_for_thread(Ticks first_call) {
     constexpr uint32_t kept_apart = 16;
     if (numbers_given_ >= kept_apart && !ended_.empty() && ended_.begin()->first < first_call) {

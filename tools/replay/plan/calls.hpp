@@ -8,8 +8,8 @@
 
 namespace commtrail::replay {
 
-/// An MPI call inside another, from a callback, cuts the outer one in two. An event outside any call is a call itself.
-/// Times are nanoseconds since the trace began.
+/// An MPI call inside another, from a callback, cuts the outer one in two. An event outside all calls gets a Call of
+/// its own. Times are nanoseconds since the trace began.
 struct Call : CallFrame {
     uint16_t thread = 0;  ///< The thread of the replay that makes it.
     std::vector<Event::Body> events{};

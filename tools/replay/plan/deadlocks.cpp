@@ -3,7 +3,7 @@
 namespace commtrail::replay {
 namespace {
 
-/// The program never waited for a request that it tested, so to postpone that one is no departure to remark on.
+/// The program never waited for a request that it tested, so postponing it is not reported.
 void postpone(Script& script, uint64_t index, bool was_tested) {
     script.steps.update(index, [](Step& step) {
         step.postponed = true;
@@ -152,14 +152,14 @@ private:
     Spool<uint64_t> early_;  ///< When each early wait ended.
     uint64_t early_passed_ = 0;
     std::vector<Status> all_;
-    uint64_t safe_until_ = 0;  ///< No circle passes through a wait that ended before this time.
+    uint64_t safe_until_ = 0;  ///< No cycle passes through a wait that ended before this time.
 };
 
 }  // namespace
 
 void prevent_deadlocks(Job& job, const Definitions& definitions, const Needs& needs, SizeScale scale, Script& script) {
     if (!needs.has_threads) return DryRun(job, definitions, scale, script).run();
-    // The dry run knows one place for each rank. With threads, trust only the sends that are no larger than they were.
+    // The dry run follows one thread for each rank. With several, all early sends are postponed if sizes grow.
     for (uint64_t index = 0; scale.factor > 1 && index < script.steps.size(); ++index) {
         const Step& step = script.steps.visit(index);
         if (step.action == Action::send && step.early) postpone(script, index, false);

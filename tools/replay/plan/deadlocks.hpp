@@ -5,10 +5,10 @@
 
 namespace commtrail::replay {
 
-/// Collective. Postpones each wait that closes a circle: a send that the recorded MPI buffered and this one may not,
+/// Collective. Postpones each wait that closes a cycle: a send that the recorded MPI buffered and this one may not,
 /// or a completion that a log has in an impossible place.
 ///
-/// A circle needs a step that completed before its partner began. Around such steps, the ranks step through their
+/// A cycle needs a step that completed before its partner began. Around such steps, the ranks step through their
 /// scripts together without sending anything, and see whether they get stuck.
 void prevent_deadlocks(Job& job, const Definitions& definitions, const Needs& needs, SizeScale scale, Script& script);
 

@@ -4,7 +4,6 @@
 
 #include "output/base/error.hpp"
 #include "output/convert/open_trace.hpp"
-#include "output/model/definition_labels.hpp"
 #include "output/pack/pack_trace.hpp"
 #include "output/pack/scattering.hpp"
 
@@ -97,13 +96,6 @@ bool has_threads(const std::vector<std::string>& paths) {
     } catch (const std::exception&) {
         return false;  // open_input reports it, once for all ranks.
     }
-}
-
-std::string call_label(const Definitions& definitions, CallSite call) {
-    const std::string site = site_label(definitions, call.site);
-    const bool is_named = definitions.regions.contains(call.region);
-    return (is_named ? printable(definitions.regions[call.region].name) : "a call") +
-           (site.empty() ? "" : " at " + site);
 }
 
 }  // namespace commtrail::replay

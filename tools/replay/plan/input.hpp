@@ -21,7 +21,4 @@ Input open_input(Job& job, const std::vector<std::string>& paths, uint64_t ticks
 /// Whether a rank of the input has several threads. MPI must know before it starts. False for bad input.
 bool has_threads(const std::vector<std::string>& paths);
 
-/// `MPI_Send at solver.c:88`.
-std::string call_label(const Definitions& definitions, CallSite call);
-
 }  // namespace commtrail::replay

@@ -128,7 +128,7 @@ private:
                         raw(limits_.largest_tag));
         }
         if (step.action == Action::send && step.mode == SendMode::buffered) {
-            // Room for all, or for plenty: a full buffer only makes the sender wait.
+            // Room for all messages, up to a limit. A full buffer only makes the sender wait.
             constexpr Bytes overhead{1024}, plenty{256 << 20};
             const Bytes room = std::min(needs_.buffered + bytes + overhead, std::max(plenty, (bytes + overhead) * 4));
             if (bytes + overhead > Bytes{INT_MAX}) too_large(step, "2 GiB");

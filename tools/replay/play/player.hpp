@@ -4,14 +4,14 @@
 #include <deque>
 
 #include "tools/replay/play/collectives.hpp"
-#include "tools/replay/play/message_books.hpp"
+#include "tools/replay/play/message_meter.hpp"
 #include "tools/replay/play/mpi.hpp"
 #include "tools/replay/play/pacer.hpp"
 
 namespace commtrail::replay {
 
-/// All that a call needs is made ready before its time comes, and all accounts are done after it, so that only MPI
-/// lies between the two readings of the clock.
+/// A call is prepared before its time comes and is counted after it returns, so that only MPI runs between the two
+/// readings of the clock.
 class Player {
 public:
     Player(Stage& stage, uint16_t thread, Progress& progress, Ticks origin, Measurements& measured)
@@ -20,7 +20,7 @@ public:
           thread_(thread),
           progress_(progress),
           measured_(measured),
-          books_(stage, measured),
+          meter_(stage, measured),
           pacer_(stage.clock, options_.compute_scale, origin),
           block_sizes_(stage.script.block_sizes),
           collectives_(block_sizes_, stage.comms, options_.size_scale) {
@@ -85,7 +85,7 @@ private:
                                : stage_.pool.take(step.is_message() ? options_.size_scale(step.bytes) : Bytes{});
         request->step = step;
         request->index = index;
-        if (options_.checks_data && step.is_message()) books_.fill(*request);
+        if (options_.checks_data && step.is_message()) meter_.fill(*request);
         due_.push_back({request, turn});
     }
 
@@ -108,7 +108,7 @@ private:
         progress_.inside.store(index + 1, std::memory_order_relaxed);
         if (is_exchange()) {
             stage_.transport.exchange(*due_[0].request, *due_[1].request);
-            for (const Due& each : due_) books_.note_start(*each.request, began), done_.push_back(each.request);
+            for (const Due& each : due_) meter_.note_start(*each.request, began), done_.push_back(each.request);
         } else {
             for (const Due& each : due_) perform(*each.request, each.turn, began);
         }
@@ -146,7 +146,7 @@ private:
         switch (step.action) {
             case Action::send:
             case Action::receive:
-                books_.note_start(request, began);
+                meter_.note_start(request, began);
                 if (!simply_blocks(step) || due_.size() > 1) return start_message(request, turn);
                 stage_.transport.perform(request);
                 break;
@@ -199,7 +199,7 @@ private:
         }
     }
 
-    /// Looks at two for each call, so that they do not pile up and none costs more than its share.
+    /// Tests two background requests after each call. So they do not pile up, and the cost for a call stays small.
     void tend_background() {
         for (int looks = 0; looks < 2 && !background_.empty(); ++looks) {
             Request* request = background_.front();
@@ -211,7 +211,7 @@ private:
     }
 
     void finish(Request* request, int64_t time) {
-        if (request->step.is_message()) books_.note_end(*request, time);
+        if (request->step.is_message()) meter_.note_end(*request, time);
         stage_.pool.give_back(request);
     }
 
@@ -220,13 +220,13 @@ private:
     uint16_t thread_;
     Progress& progress_;
     Measurements& measured_;
-    MessageBooks books_;
+    MessageMeter meter_;
     Pacer pacer_;
     Spool<event::BlockSizes>::Reader block_sizes_;
     Collectives collectives_;
     uint64_t turns_seen_ = 0;
 
-    // The call in hand.
+    // The current call.
     bool in_call_ = false;
     bool was_held_ = false;
     std::vector<Due> due_;

@@ -3,10 +3,11 @@
 
 #include "tools/replay/results/summary.hpp"
 
+#include "tools/text/json_text.hpp"
+
 namespace commtrail::replay {
 
 std::string as_json(const Summary& summary) {
-    using Json = nlohmann::ordered_json;
     const auto with_times = [&](Json object, const Summary::Times& times) {
         object["recorded_seconds"] = summary.has_recorded_times ? Json(times.recorded) : Json();
         object["replayed_seconds"] = times.replayed;
@@ -42,7 +43,7 @@ std::string as_json(const Summary& summary) {
         }
         all["latencies"].push_back(row);
     }
-    return all.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+    return json_text(all, 2) + '\n';
 }
 
 }  // namespace commtrail::replay

@@ -41,17 +41,20 @@ struct CallTimes {
     uint64_t replayed = 0;
 };
 
-struct Measurements {
-    std::vector<CallTimes> calls;  ///< By CallId.
-    /// By size class, then direction.
-    std::array<std::unique_ptr<Latencies>, 2 * size_classes> latencies;
-    int64_t finished = 0;
+struct Counts {
     int64_t messages = 0;  ///< Those sent.
     int64_t bytes = 0;
     int64_t collectives = 0;
     int64_t transfers = 0;
     int64_t checked = 0;
     int64_t faulty = 0;
+};
+
+struct Measurements : Counts {
+    std::vector<CallTimes> calls;  ///< By CallId.
+    /// By size class, then direction.
+    std::array<std::unique_ptr<Latencies>, 2 * size_classes> latencies;
+    int64_t finished = 0;
     std::vector<std::string> faults;  ///< The first few.
 
     Latencies& latencies_of(size_t index) {

@@ -6,7 +6,7 @@
 
 namespace commtrail::replay {
 
-struct Summary {
+struct Summary : Counts {
     struct Times {
         double recorded = 0;
         double replayed = 0;
@@ -32,12 +32,6 @@ struct Summary {
     Times total;
     std::vector<Times> ranks;
     int64_t calls = 0;
-    int64_t messages = 0;
-    int64_t bytes = 0;
-    int64_t collectives = 0;
-    int64_t transfers = 0;
-    int64_t checked = 0;
-    int64_t faulty = 0;
     std::vector<Site> sites;  ///< The most replayed time first.
     std::vector<SizeClass> latencies;
     std::vector<std::string> notes;

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "output/base/labels.hpp"
+#include "output/base/text_table.hpp"
 #include "tools/replay/results/summary.hpp"
 
 namespace commtrail::replay {
@@ -19,30 +20,29 @@ std::string change(const Summary& summary, const Summary::Times& times) {
 }
 
 std::string site_table(const Summary& summary) {
-    constexpr const char* row = "  {:>10} {:>10} {:>10} {:>9}  {}\n";
-    std::string text = "\nTime in MPI by call site, over all ranks\n";
-    text += fmt::format(row, "calls", "recorded", "replayed", "change", "call");
+    std::vector<TextRow> rows{{"calls", "recorded", "replayed", "change", "call"}};
     for (const Summary::Site& site : std::span(summary.sites).first(std::min(most_sites, summary.sites.size()))) {
-        text += fmt::format(row, site.calls, recorded(summary, site.in_calls), seconds_label(site.in_calls.replayed),
-                            change(summary, site.in_calls), site.function + (site.site.empty() ? "" : " ") + site.site);
+        rows.push_back({std::to_string(site.calls), recorded(summary, site.in_calls),
+                        seconds_label(site.in_calls.replayed), change(summary, site.in_calls),
+                        site.function + ' ' + site.site});
     }
+    std::string text = "\nTime in MPI by call site, over all ranks\n" + text_table(rows, ">>>><");
     if (summary.sites.size() > most_sites)
         text += fmt::format("  and {} more; --json has all\n", summary.sites.size() - most_sites);
     return text;
 }
 
 std::string latency_table(const Summary& summary) {
-    std::string text = "\nLatency from start to completion by message size, recorded / replayed\n";
-    text += fmt::format("  {:>9} {:<7} {:>9}", "from", "side", "count");
-    for (const int percent : Summary::percents) text += fmt::format(" {:>21}", fmt::format("p{}", percent));
+    std::vector<TextRow> rows{{"from", "side", "count"}};
+    for (const int percent : Summary::percents) rows[0].push_back(fmt::format("p{}", percent));
     for (const Summary::SizeClass& size : summary.latencies) {
-        text += fmt::format("\n  {:>9} {:<7} {:>9}", bytes_label(size.least),
-                            size.direction == Direction::send ? "send" : "receive", size.count);
-        for (const Summary::Times& times : size.percentiles) {
-            text += fmt::format(" {:>21}", recorded(summary, times) + " / " + seconds_label(times.replayed));
-        }
+        rows.push_back({bytes_label(size.least), size.direction == Direction::send ? "send" : "receive",
+                        std::to_string(size.count)});
+        for (const Summary::Times& times : size.percentiles)
+            rows.back().push_back(recorded(summary, times) + " / " + seconds_label(times.replayed));
     }
-    return text + '\n';
+    return "\nLatency from start to completion by message size, recorded / replayed\n" +
+           text_table(rows, "><>" + std::string(Summary::percents.size(), '>'));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "tools/replay/play/message_books.hpp"
+#include "tools/replay/play/message_meter.hpp"
 
 #include <fmt/core.h>
 
@@ -6,22 +6,22 @@
 
 namespace commtrail::replay {
 
-void MessageBooks::fill(const Request& message) const {
+void MessageMeter::fill(const Request& message) const {
     if (message.step.action == Action::send) return fill_pattern(identity(message), message.contents());
     std::memset(message.data(), 0, message.bytes.value);
 }
 
-WorldRank MessageBooks::peer(const Step& step) const {
+WorldRank MessageMeter::peer(const Step& step) const {
     return stage_.definitions.world_rank(step.comm, stage_.rank, step.peer);
 }
 
-Identity MessageBooks::identity(const Request& message) const {
+Identity MessageMeter::identity(const Request& message) const {
     const Step& step = message.step;
     if (step.action == Action::send) return {step.comm, stage_.rank, peer(step), step.tag, message.index};
     return {step.comm, peer(step), stage_.rank, step.tag, step.partner};
 }
 
-void MessageBooks::check_data(const Request& message) {
+void MessageMeter::check_data(const Request& message) {
     constexpr size_t most_faults_shown = 5;
     ++measured_.checked;
     const std::optional<std::string> fault = find_fault(identity(message), message.contents());
@@ -35,7 +35,7 @@ void MessageBooks::check_data(const Request& message) {
                                            call_label(stage_.definitions, stage_.script.calls[step.call]), *fault));
 }
 
-void MessageBooks::log(const Request& message, int64_t time, bool starts) {
+void MessageMeter::log(const Request& message, int64_t time, bool starts) {
     const Step& step = message.step;
     const std::lock_guard lock(stage_.messages_mutex);
     options_.messages->append({time, message.started, step.begin, step.done, message.bytes,

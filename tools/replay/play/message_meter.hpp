@@ -6,9 +6,9 @@
 
 namespace commtrail::replay {
 
-class MessageBooks {
+class MessageMeter {
 public:
-    MessageBooks(Stage& stage, Measurements& measured) : stage_(stage), options_(stage.options), measured_(measured) {}
+    MessageMeter(Stage& stage, Measurements& measured) : stage_(stage), options_(stage.options), measured_(measured) {}
 
     /// Makes the buffer ready for the data check.
     void fill(const Request& message) const;
