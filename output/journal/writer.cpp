@@ -50,6 +50,13 @@ size_t Writer::block_size() const {
 }
 
 bool Writer::guarded(const std::function<void()>& work, bool holds_signals) {
+    bool goes_on = false;
+    auto run = [&] { goes_on = guarded_here(work, holds_signals); };
+    options_.call([](void* argument) { (*static_cast<decltype(run)*>(argument))(); }, &run);
+    return goes_on;
+}
+
+bool Writer::guarded_here(const std::function<void()>& work, bool holds_signals) {
     const QuietSignals quiet(holds_signals);
     const ReentrantLock lock(owner_);
     if (stopped_) return false;

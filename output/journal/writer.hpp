@@ -24,6 +24,8 @@ public:
         std::optional<uint64_t> reserve{};
         std::function<ClockSample()> sample_clock = [] { return ClockSample(); };
         std::function<void(const std::string& reason)> on_stop = [](const std::string&) {};
+        /// Runs the work on files, whose errors need more stack than a traced program may have.
+        void (*call)(void (*work)(void*), void* argument) = [](void (*work)(void*), void* argument) { work(argument); };
     };
 
     /// Creates the journal, and holds the lock that tells others that its process lives. Throws an Error.
@@ -66,6 +68,7 @@ private:
 
     /// Runs `work` under the lock, and stops the journal if it throws.
     bool guarded(const std::function<void()>& work, bool holds_signals = true);
+    bool guarded_here(const std::function<void()>& work, bool holds_signals);
     /// False if the block of definitions has no room for it.
     bool put_definition(std::string_view record);
     void define_after_spilling(std::string_view record);

@@ -16,9 +16,9 @@ def test_a_function_that_this_mpi_lacks_stays_absent(tmp_path: Path) -> None:
     assert len(Archive(tmp_path / "t").of("MPI_COLLECTIVE_END", call=call)) == 2
 
 
-def test_a_program_that_starts_mpi_behind_the_preload_runs(tmp_path: Path) -> None:
+def test_a_program_that_starts_mpi_through_its_handle_is_traced(tmp_path: Path) -> None:
     library = re.findall(r"NEEDED +(libmpi\S+)", run("objdump", "-p", build("corners.c")).stdout)[0]
-    assert "nothing was traced" in record(tmp_path / "t", 2, build("corners.c"), "by-handle", library).stderr
+    assert traced(tmp_path, 2, "corners.c", "by-handle", library).calls(1)["MPI_Finalize"] == 1
 
 
 def test_a_threads_error_handler_is_left_alone(tmp_path: Path) -> None:

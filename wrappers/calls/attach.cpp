@@ -1,5 +1,7 @@
 // Where the preload attaches a back end.
+#include "output/base/tell_user.hpp"
 #include "wrappers/calls/families.hpp"
+#include "wrappers/handles/requests.hpp"
 #include "wrappers/paths/modules.hpp"
 #include "wrappers/paths/unwinding.hpp"
 #include "wrappers/preload/backend.hpp"
@@ -27,6 +29,8 @@ void read_settings(const std::filesystem::path& starting_directory) {
 extern "C" [[gnu::visibility("default")]] bool commtrail_attach_backend(commtrail::Backend& backend) {
     using namespace commtrail;
     if (std::string_view(backend.version) != VERSION) return false;
+    find_standard_error = backend.standard_error;
+    RequestTable::new_slot = [] { return recorder().add_slot(); };
     read_settings(backend.starting_directory);
     std::copy(std::begin(backend.real), std::end(backend.real), real_functions);
     for (const auto bind :

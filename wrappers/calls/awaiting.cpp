@@ -56,9 +56,9 @@ int Awaiting::raise_persistent_errors(const MPI_Status* statuses) {
     for (size_t i = 0; i < count_; ++i) {
         if (requests_[i] == MPI_REQUEST_NULL || statuses[i].MPI_ERROR == MPI_SUCCESS) continue;
         if (taken_ == nullptr) take_all();
-        if (taken_[i] == nullptr || taken_[i]->persistent_on == MPI_COMM_NULL) continue;
+        if (taken_[i] == nullptr || taken_[i]->persistent_on == 0) continue;
         if (std::exchange(result, MPI_ERR_IN_STATUS) == MPI_SUCCESS)
-            PMPI_Comm_call_errhandler(taken_[i]->persistent_on, statuses[i].MPI_ERROR);
+            PMPI_Comm_call_errhandler(handle_of<MPI_Comm>(taken_[i]->persistent_on), statuses[i].MPI_ERROR);
         PMPI_Request_free(requests_ + i);
     }
     return result;

@@ -108,6 +108,9 @@ inline constexpr auto enter_and_leave = [](auto& call, auto...) { return call.fo
 /// What the preload jumps to.
 template <Function function, typename Wrapper, typename Result, typename... Arguments>
 Result entry(Arguments... arguments) {
+    if constexpr (function == Function::MPI_Init || function == Function::MPI_Init_thread ||
+                  function == Function::MPI_Session_init)
+        tracer().before_start_of_mpi();
     CallOf<function, Result, Arguments...> call(arguments...);
     const Frame frame = COMMTRAIL_OWN_FRAME;
     if (!(is_polling<Wrapper> ? call.enter_poll(function, frame) : call.enter(function, frame))) [[unlikely]]

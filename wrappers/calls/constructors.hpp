@@ -28,8 +28,8 @@ int make_comm_among_members(auto& call, const MPI_Comm* made, auto&& define) {
     });
 }
 
-/// Defines an intercommunicator between groups that share no order of calls. They agree on its identity over the new
-/// communicator, before the program can use it. All members must belong to this job.
+/// Defines an intercommunicator between groups that make no collective call together. They agree on its identity over
+/// the new communicator, before the program can use it. All members must belong to this job.
 CommState& define_by_agreement(NewComm comm, CommId parent, journal::CallSite creator);
 
 }  // namespace commtrail

@@ -62,7 +62,7 @@ int spawn_with(auto& call, int root, MPI_Comm comm, MPI_Comm* made, auto&& rewri
     CommState* parent = find_comm(comm);
     if (parent == nullptr) return call.forward();
     const Uuid link = parent->lineage.child({'p', parent->creations, 0});
-    if (parent->rank == root) rewrite(link);
+    if (parent->rank == root) on_own_stack([&] { rewrite(link); });
     return make_comm(call, comm, made, [&]() -> CommState& {
         ++parent->creations;
         job().spans_jobs = true;

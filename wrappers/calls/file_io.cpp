@@ -29,7 +29,8 @@ constexpr auto open_file = [](auto& call, MPI_Comm comm, const char* name, int m
     return call.forward([&] {
         const auto has = [&](int flag) { return (mode & flag) != 0; };
         const FileId id = files.insert(*made, {FileId{next_file++}, has(MPI_MODE_DELETE_ON_CLOSE)}).id;
-        const OpenFile row{state->next_child(), state->id, recorder().name(absolute_path(name))};
+        const OpenFile row{state->next_child(), state->id,
+                           recorder().name(on_own_stack([&] { return absolute_path(name); }))};
         recorder().define(journal::Defines::file, id, row);
         const Access access = has(MPI_MODE_RDWR)     ? Access::read_write
                               : has(MPI_MODE_WRONLY) ? Access::write_only

@@ -17,12 +17,12 @@ Held& held() {
     return *instance;
 }
 
-/// Spares MPI_Comm_free the lock.
+/// While it is false, MPI_Comm_free need not take the lock.
 std::atomic<bool> has_held_any = false;
 
 enum class Fate { skip, test, let_go };
 
-/// Goes through at most `turns` of them, in a ring.
+/// Looks at up to `turns` held receives. Those that stay open go to the back of the queue.
 void collect(Call& call, size_t turns, auto&& fate_of) {
     if (!has_held_any) return;
     const std::lock_guard lock(held().mutex);
@@ -39,7 +39,7 @@ void collect(Call& call, size_t turns, auto&& fate_of) {
             continue;
         }
         PMPI_Request_free(&handle);
-        if (done != 0) end_freed_request(call, *request, status);  // Else it stays on the board, and never ends.
+        if (done != 0) end_freed_request(call, *request, status);  // Else it stays open.
     }
 }
 
@@ -56,7 +56,7 @@ void hold_freed_receive(Call& call, MPI_Request handle, Request& request) {
 void release_freed_receives(Call& call, CommId comm) {
     // A persistent request holds on to its communicator even after it has arrived.
     collect(call, SIZE_MAX, [&](const Request& request) {
-        return request.comm == comm && request.persistent_on != MPI_COMM_NULL ? Fate::let_go : Fate::skip;
+        return request.comm == comm && request.persistent_on != 0 ? Fate::let_go : Fate::skip;
     });
 }
 

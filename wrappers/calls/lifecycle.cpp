@@ -2,6 +2,7 @@
 #include "wrappers/calls/collective.hpp"
 #include "wrappers/calls/families.hpp"
 #include "wrappers/calls/freed_receives.hpp"
+#include "wrappers/handles/validity.hpp"
 #include "wrappers/runtime/job.hpp"
 
 namespace commtrail {
@@ -27,6 +28,7 @@ void start_world(Call& init) {
 void end_world(Call& finalize) {
     job().end_world([&](bool converts) {
         release_freed_receives(finalize);
+        free_error_comm(0);
         finalize.complete(event::CommDestroy{id_of(MPI_COMM_WORLD)});
         finalize.complete(event::CommDestroy{id_of(MPI_COMM_SELF)});
         if (converts) finalize.leave();
@@ -41,9 +43,10 @@ int on_finalize(MPI_Comm, int, void*, void*) {
 }
 
 constexpr auto init = [](auto& call, auto...) {
-    job().has_tried_to_start = true;
     return call.forward([&] {
-        start_world(call);
+        on_own_stack([&] { start_world(call); });
+        if (MPI_Comm own = MPI_COMM_NULL; needs_error_comm && PMPI_Comm_dup(MPI_COMM_SELF, &own) == MPI_SUCCESS)
+            add_error_comm(0, own);
         int key = MPI_KEYVAL_INVALID;
         PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, nullptr);
         PMPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
@@ -59,40 +62,52 @@ constexpr auto finalize = [](auto& call) {
     const int result = call.forward_unchecked();
     finalizing = nullptr;
     call.leave();
-    job().leave_trace();
+    on_own_stack([] { job().leave_trace(); });
     return result;
 };
 
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+void start_session(MPI_Session session) {
+    MPI_Group group = MPI_GROUP_NULL;
+    PMPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    job().start_session(key_of(session), group);
+    if (!needs_error_comm) return;
+    MPI_Comm own = MPI_COMM_NULL;
+    PMPI_Group_from_session_pset(session, "mpi://SELF", &group);
+    if (PMPI_Comm_create_from_group(group, "commtrail", MPI_INFO_NULL, MPI_ERRORS_RETURN, &own) == MPI_SUCCESS)
+        add_error_comm(key_of(session), own);
+    PMPI_Group_free(&group);
+}
+
 constexpr auto init_session = [](auto& call, MPI_Info, MPI_Errhandler, MPI_Session* session) {
-    job().has_tried_to_start = true;
-    return call.forward([&] {
-        MPI_Group world = MPI_GROUP_NULL;
-        PMPI_Group_from_session_pset(*session, "mpi://WORLD", &world);
-        job().start_session(key_of(*session), world);
-    });
+    return call.forward([&] { on_own_stack([&] { start_session(*session); }); });
 };
 
 constexpr auto finalize_session = [](auto& call, MPI_Session* session) {
     release_freed_receives(call);
-    if (session != nullptr && key_of(*session) != 0) job().end_session(key_of(*session));
+    if (session != nullptr && key_of(*session) != 0) {
+        free_error_comm(key_of(*session));
+        job().end_session(key_of(*session));
+    }
     return call.forward();
 };
 #endif
 
-/// Level 0 pauses and level 1 resumes, for all threads. The standard gives 2 to flushing, which needs no doing here.
+/// Level 0 pauses and level 1 resumes, for all threads. The standard gives 2 to flushing, which is not needed here.
 constexpr auto control = [](auto& call, int level) {
     const int result = call.forward();
     call.leave();
     if (level != 0 && level != 1) return result;
     if (level == 0 && !recorder().identity().paused)
-        recorder().identify([](journal::Identity& identity) { identity.paused = true; });
+        on_own_stack([] { recorder().identify([](journal::Identity& identity) { identity.paused = true; }); });
     tracer().change_state([&](Tracer& all) { all.paused = level == 0; });
     Thread::current();
     return result;
 };
 
-[[gnu::destructor]] void on_exit() { job().exit(); }
+[[gnu::destructor]] void on_exit() {
+    on_own_stack([] { job().exit(); });
+}
 
 }  // namespace
 

@@ -44,8 +44,7 @@ using journal::record::Expect;
 
 Request& keep_persistent(Call& call, MPI_Request* variable, Kind kind, MPI_Comm comm, int peer, int tag) {
     Request& request = call.opened(variable, peer == MPI_PROC_NULL ? Kind::opaque : kind);
-    request.persistent_on = comm;
-
+    request.persistent_on = key_of(comm);
     return keep(request, RequestId::none, id_of(comm), rank_of(peer), tag_of(tag));
 }
 

@@ -65,9 +65,14 @@ Thread* Thread::catch_up() {
         static const pthread_key_t at_exit = [] {
             pthread_key_t key{};
             pthread_key_create(&key, end);
+            // A forked child does not have the memory that its parent's threads record into.
+            pthread_atfork(nullptr, nullptr, [] {
+                pthread_setspecific(at_exit, own = nullptr);
+                new (&pool()) Pool;
+            });
             return key;
         }();
-        own = begin_thread();
+        own = on_own_stack(begin_thread);
         pthread_setspecific(at_exit, own);
     }
     own->state_seen = state;

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "commset/merge.hpp"
-#include "wrappers/handles/quiet_errors.hpp"
 #include "wrappers/handles/scratch.hpp"
+#include "wrappers/handles/validity.hpp"
 #include "wrappers/runtime/job.hpp"
 #include "wrappers/runtime/tracer.hpp"
 
@@ -148,10 +148,10 @@ void define_predefined_comms(journal::CallSite creator) {
 }
 
 CommState* adopt_comm(MPI_Comm comm) {
-    if (comm == MPI_COMM_NULL || key_of(comm) == 0 || !job().is_running()) return nullptr;
-    const QuietErrors quiet;
+    if (!job().is_running() || !is_valid_comm(comm)) return nullptr;
+    static std::mutex adopting;
+    const std::lock_guard lock(adopting);
     if (CommState* known = communicators.find(comm)) return known;
-    if (int size = 0; PMPI_Comm_size(comm, &size) != MPI_SUCCESS) return nullptr;
     // Its members are all that is known of it. They agree on its identity if they meet such communicators in one order.
     NewComm found(comm);
     const Uuid uuid = job().next_of_kind(job().uuid().child({'a', found.local.hash() + found.remote.hash()}));

@@ -1,6 +1,9 @@
 #include "wrappers/handles/datatypes.hpp"
 
-#include "wrappers/handles/quiet_errors.hpp"
+#include <algorithm>
+#include <mutex>
+
+#include "wrappers/handles/validity.hpp"
 
 namespace commtrail {
 namespace {
@@ -17,10 +20,6 @@ Bytes remember_size(MPI_Datatype type) {
     return datatype_sizes.insert(type, Bytes{static_cast<uint64_t>(std::max<MPI_Count>(size, 0))});
 }
 
-Bytes learn_size(MPI_Datatype type) {
-    if (type == MPI_DATATYPE_NULL || key_of(type) == 0) return {};
-    const QuietErrors quiet;
-    return remember_size(type);
-}
+Bytes learn_size(MPI_Datatype type) { return is_valid_datatype(type) ? remember_size(type) : Bytes{}; }
 
 }  // namespace commtrail

@@ -1,5 +1,7 @@
 #include "wrappers/handles/requests.hpp"
 
+#include <utility>
+
 namespace commtrail {
 namespace {
 
@@ -16,7 +18,7 @@ RequestTable::RequestTable() : older_(newest_table.load()) {
 
 Request& RequestTable::add(uint64_t handle, const void* variable, journal::OpenHandle::Kind kind) {
     const BriefLock lock(busy_);
-    void* slot = spare_ != nullptr ? std::exchange(spare_, spare_->next) : recorder().add_slot();
+    void* slot = spare_ != nullptr ? std::exchange(spare_, spare_->next) : new_slot();
     auto* request = new (slot) Request;
     request->kind = kind;
     request->handle = handle;
@@ -35,7 +37,7 @@ void RequestTable::index(Request& request) {
 }
 
 /// Requests that share a handle differ only in their variables. Where the program has copied the handle, the oldest
-/// goes.
+/// request is taken.
 [[gnu::noinline]] Request* RequestTable::stored_in(const void* variable, const Queue& queue) {
     for (Request* each = queue.last; each != nullptr && !each->is_indexed; each = each->previous) index(*each);
     const auto found = by_variable_.find(key_of(variable));

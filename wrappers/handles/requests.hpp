@@ -8,15 +8,14 @@
 #include <vector>
 
 #include "output/journal/format.hpp"
+#include "wrappers/runtime/brief_lock.hpp"
 #include "wrappers/runtime/hashing.hpp"
-#include "wrappers/runtime/mpi.hpp"
-#include "wrappers/runtime/tracer.hpp"
 
 namespace commtrail {
 
 class RequestTable;
 
-/// Lives in a slot of the board.
+/// Lives in a slot of the journal's table of open handles, where `commtrail status` reads it.
 struct Request : journal::OpenHandle {
     Request* next = nullptr;
     Request* previous = nullptr;
@@ -32,7 +31,7 @@ struct Request : journal::OpenHandle {
     bool neighbourhood = false;
     bool in_place = false;
     bool is_indexed = false;
-    MPI_Comm persistent_on = MPI_COMM_NULL;  ///< Of a persistent send or receive.
+    uint64_t persistent_on = 0;  ///< The key of the communicator of a persistent send or receive, or 0.
 
     std::unique_ptr<std::vector<event::BlockSizes>> block_sizes;  ///< Of a persistent collective.
 };
@@ -42,6 +41,8 @@ class RequestTable {
 public:
     /// Tables are never destroyed.
     RequestTable();
+    /// Gives the memory for a new request, which is never freed.
+    static inline void* (*new_slot)() = [] { return operator new(journal::slot_size); };
 
     /// MPI may give one handle to many requests that are already complete, so a handle has a queue.
     Request& add(uint64_t handle, const void* variable, journal::OpenHandle::Kind kind);

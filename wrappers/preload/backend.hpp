@@ -11,6 +11,7 @@ struct Backend {
     // From the preload. The layout is that of one release, and a back end of another declines.
     const char* version;
     const char* starting_directory;
+    int (*standard_error)();
     void* real[function_count];  ///< The MPI library's PMPI_ functions; null where it has none.
 
     // From the back end.

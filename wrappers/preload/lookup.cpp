@@ -4,8 +4,14 @@
 #include <link.h>
 
 #include <cstring>
+#include <iterator>
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name for where this library begins.
+extern "C" [[gnu::visibility("hidden")]] const ElfW(Ehdr) __ehdr_start;
 
 namespace commtrail {
+
+uintptr_t own_bias() { return reinterpret_cast<uintptr_t>(&__ehdr_start); }
 
 void* module_of(const void* address) {
     Dl_info found;
@@ -14,24 +20,24 @@ void* module_of(const void* address) {
 
 void* find_anywhere(const char* name) {
     if (void* global = dlsym(RTLD_NEXT, name)) return global;
-    struct Candidates {
-        const char* paths[64];
-        size_t count;
-    } candidates{};
-    dl_iterate_phdr(
-        [](dl_phdr_info* module, size_t, void* data) {
-            auto& list = *static_cast<Candidates*>(data);
-            const char* file = std::strrchr(module->dlpi_name, '/');
-            if (file != nullptr && std::strstr(file, "mpi") != nullptr) list.paths[list.count++] = module->dlpi_name;
-            return list.count == sizeof list.paths / sizeof list.paths[0] ? 1 : 0;
-        },
-        &candidates);
-    for (size_t i = 0; i < candidates.count; ++i) {
-        void* handle = dlopen(candidates.paths[i], RTLD_LAZY | RTLD_NOLOAD);
+    const char* paths[64];
+    size_t count = 0;
+    for_each_module([&](const dl_phdr_info& module) {
+        if (count < std::size(paths) && may_be_mpi(module)) paths[count++] = module.dlpi_name;
+    });
+    for (size_t i = 0; i < count; ++i) {
+        void* handle = dlopen(paths[i], RTLD_LAZY | RTLD_NOLOAD);
         void* found = handle != nullptr ? dlsym(handle, name) : nullptr;
-        if (found != nullptr && module_of(found) != module_of(reinterpret_cast<void*>(module_of))) return found;
+        if (found != nullptr && module_of(found) != &__ehdr_start) return found;
     }
     return nullptr;
 }
+
+bool may_be_mpi(const dl_phdr_info& module) {
+    const char* file = std::strrchr(module.dlpi_name, '/');
+    return file != nullptr && std::strstr(file, "mpi") != nullptr;
+}
+
+bool is_an_mpi_name(const char* name) { return std::strncmp(name + (name[0] == 'P' ? 1 : 0), "MPI", 3) == 0; }
 
 }  // namespace commtrail

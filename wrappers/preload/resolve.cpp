@@ -11,12 +11,17 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "wrappers/preload/absent.hpp"
 #include "wrappers/preload/backend.hpp"
 #include "wrappers/preload/dynamic_section.hpp"
 #include "wrappers/preload/jumps.hpp"
 #include "wrappers/preload/lookup.hpp"
+#include "wrappers/preload/patcher.hpp"
+#include "wrappers/preload/redirect.hpp"
+#include "wrappers/preload/standard_error.hpp"
+#include "wrappers/runtime/own_stack.hpp"
 
 namespace commtrail {
 namespace {
@@ -26,9 +31,15 @@ char starting_directory[PATH_MAX];
 char own_path[PATH_MAX];
 Backend backend;
 void* mpi_library = nullptr;
+bool has_asan_without_cxx = false;
 
-/// The program may change its directory before it starts MPI.
-void remember_paths() {
+/// The program may change all this before it starts MPI.
+void remember_start() {
+    static bool is_done = false;
+    if (std::exchange(is_done, true)) return;
+    remember_standard_error();
+    has_asan_without_cxx =
+        dlsym(RTLD_DEFAULT, "__asan_init") != nullptr && dlsym(RTLD_DEFAULT, "__cxa_begin_catch") == nullptr;
     Dl_info self;
     if (getcwd(starting_directory, sizeof starting_directory) == nullptr) starting_directory[0] = '\0';
     if (dladdr(own_path, &self) == 0 || realpath(self.dli_fname, own_path) == nullptr) own_path[0] = '\0';
@@ -36,8 +47,9 @@ void remember_paths() {
 
 [[gnu::constructor]] void on_load() {
     const int earlier_errno = errno;
-    if (own_path[0] == '\0') remember_paths();
+    remember_start();
     clear_weak_references();
+    start_redirecting();
     dlerror();
     errno = earlier_errno;
 }
@@ -47,6 +59,23 @@ const char* soname_of(void* library) {
     dlinfo(library, RTLD_DI_LINKMAP, &map);
     const DynamicSection dynamic(map->l_addr, map->l_ld);
     return dynamic.number(DT_SONAME) != 0 ? dynamic.names() + dynamic.number(DT_SONAME) : map->l_name;
+}
+
+/// AddressSanitizer intercepts these functions, and looks for the real ones only as the process starts. In a C or
+/// Fortran program it finds none, and would end the process at the back end's first exception.
+void bypass_asan_in_exceptions(void* backend_module) {
+    Patcher patcher;
+    for (const char* function : {"__cxa_throw", "__cxa_rethrow_primary_exception"}) {
+        // A handle does not search the libraries that the program started with.
+        const auto real = reinterpret_cast<uintptr_t>(dlsym(backend_module, function));
+        for_each_module([&](const dl_phdr_info& module) {
+            DynamicSection(module).for_each_reference(true,
+                                                      [&](const char* name, const auto&, const uintptr_t* reference) {
+                                                          if (real != 0 && std::strcmp(name, function) == 0)
+                                                              patcher.write(reference, real);
+                                                      });
+        });
+    }
 }
 
 void open_backend() {
@@ -62,9 +91,11 @@ void open_backend() {
     const char* why = attach == nullptr ? dlerror() : "it belongs to another release";
     backend.version = VERSION;
     backend.starting_directory = starting_directory;
-    if (attach != nullptr && attach(backend)) return;
+    backend.standard_error = standard_error;
+    if (attach != nullptr && has_asan_without_cxx) bypass_asan_in_exceptions(module);
+    if (attach != nullptr && attach(backend)) return duplicate_standard_error();
     const bool exists = access(path, F_OK) == 0;
-    dprintf(STDERR_FILENO,
+    dprintf(standard_error(),
             "commtrail: not tracing: no back end for %s%s%s%s. Build one with './configure MPICC=THIS_MPICC && make "
             "install'.\n",
             soname, exists ? " (" : "", exists ? why : "", exists ? ")" : "");
@@ -88,7 +119,8 @@ void attach_to_mpi() {
         void* const profiled = backend.wrappers[i] != nullptr ? backend.wrappers[i] : backend.real[i];
         // Another tool that comes after this one gets the call first. It is recorded when that tool passes it on.
         void* const next = dlsym(RTLD_NEXT, name + 1);
-        const bool is_a_tool = next != nullptr && next != backend.real[i] && module_of(next) != init.dli_fbase;
+        const bool is_mpis_own = next == backend.real[i] || next == commtrail_jumps[2 * i + 1];
+        const bool is_a_tool = next != nullptr && !is_mpis_own && module_of(next) != init.dli_fbase;
         fill(2 * i, is_a_tool ? next : profiled);
         fill(2 * i + 1, profiled);
     }
@@ -98,7 +130,7 @@ void attach_to_mpi() {
 
 void ignore() {}
 
-/// A program may ask whether MPI is initialised on no better ground than that the name exists.
+/// A program without MPI may find these names in the preload, and ask whether MPI is initialised.
 int answer_no(int* flag) {
     *flag = 0;
     return 0;
@@ -130,26 +162,27 @@ void* other_target(size_t slot) {
     if (std::strstr(name, "MPI_Initialized") != nullptr || std::strstr(name, "MPI_Finalized") != nullptr) {
         return reinterpret_cast<void*>(answer_no);
     }
-    dprintf(STDERR_FILENO, "commtrail: the program called %s, which none of its libraries has\n", name);
+    dprintf(standard_error(), "commtrail: the program called %s, which none of its libraries has\n", name);
     return reinterpret_cast<void*>(refuse);
+}
+
+void* target_of(size_t slot) {
+    remember_start();  // A library's constructor may call MPI before ours has run.
+    if (mpi_library == nullptr) attach_to_mpi();
+    if (commtrail_slots[slot] != nullptr) return commtrail_slots[slot];
+    return slot >= first_annotation_slot ? annotation_target(slot - first_annotation_slot) : other_target(slot);
 }
 
 }  // namespace
 
 void* commtrail_resolve(void** slot) {
-    const int earlier_errno = errno;
-    pthread_mutex_lock(&mutex);
-    if (own_path[0] == '\0') remember_paths();  // A library's constructor has called MPI before ours has run.
-    if (mpi_library == nullptr) attach_to_mpi();
-    const auto index = static_cast<size_t>(slot - commtrail_slots);
-    void* target = *slot;
-    if (target == nullptr)
-        target =
-            index >= first_annotation_slot ? annotation_target(index - first_annotation_slot) : other_target(index);
-    dlerror();
-    pthread_mutex_unlock(&mutex);
-    errno = earlier_errno;
-    return target;
+    return on_own_stack([&] {
+        pthread_mutex_lock(&mutex);
+        void* const target = target_of(static_cast<size_t>(slot - commtrail_slots));
+        dlerror();
+        pthread_mutex_unlock(&mutex);
+        return target;
+    });
 }
 
 }  // namespace commtrail
@@ -157,6 +190,6 @@ void* commtrail_resolve(void** slot) {
 /// Another module may be loaded at the same address, so what is known of call sites has to be looked up again.
 extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
     const int result = reinterpret_cast<int (*)(void*)>(dlsym(RTLD_NEXT, "dlclose"))(handle);
-    if (commtrail::backend.module_unloaded != nullptr) commtrail::backend.module_unloaded();
+    if (commtrail::backend.module_unloaded != nullptr) commtrail::on_own_stack(commtrail::backend.module_unloaded);
     return result;
 }

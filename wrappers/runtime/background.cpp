@@ -25,7 +25,10 @@ struct Schedule {
 
 /// Never destroyed: the thread may outlive the program's static objects.
 Schedule& schedule() {
-    static auto* const instance = new Schedule;
+    static auto* const instance = [] {
+        pthread_atfork(nullptr, nullptr, [] { new (&schedule()) Schedule; });  // A child has neither thread nor tasks.
+        return new Schedule;
+    }();
     return *instance;
 }
 

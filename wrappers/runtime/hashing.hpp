@@ -17,6 +17,15 @@ uint64_t key_of(Handle handle) {
     }
 }
 
+template <typename Handle>
+Handle handle_of(uint64_t key) {
+    if constexpr (std::is_pointer_v<Handle>) {
+        return reinterpret_cast<Handle>(key);
+    } else {
+        return static_cast<Handle>(key);
+    }
+}
+
 /// Fibonacci hashing, which spreads aligned addresses over the low bits too.
 struct KeyHash {
     size_t operator()(uint64_t key) const { return (key * 0x9e3779b97f4a7c15) >> 32; }

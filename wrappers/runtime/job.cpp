@@ -88,12 +88,19 @@ void Job::finish_journal() {
 void Job::end_world(const std::function<void(bool converts)>& record_end) {
     if (!team_) return;
 
-    const bool others_go_on = !team_->broadcast(on_any_rank(*team_, spans_jobs || has_sessions()) ? "1" : "").empty();
-    measure_clock();
-    clocks_.reset();
-    record_end(!others_go_on);
+    const bool others_go_on = on_own_stack([&] {
+        const bool goes_on = !team_->broadcast(on_any_rank(*team_, spans_jobs || has_sessions()) ? "1" : "").empty();
+        measure_clock();
+        clocks_.reset();
+        return goes_on;
+    });
+    record_end(!others_go_on);  // It may run callbacks of the program.
+    on_own_stack([&] { leave_world(!others_go_on); });
+}
+
+void Job::leave_world(bool converts) {
     end_session(world_model);
-    if (!others_go_on) {
+    if (converts) {
         finish_journal();
         RootedTeam team(*team_, io_root_);
         const Finalization result = finalize_trace(team, recorder().files(), recorder().identity(), *delivery_);
@@ -129,7 +136,7 @@ void Job::exit() {
     if (tracer().detached || tracer().recorder_if_open() == nullptr) return;
     if (has_started_) return leave_trace();
     background::stop();
-    if (has_tried_to_start) return;
+    if (tracer().has_tried_to_start) return;
     tracer().change_state([](Tracer& all) { all.detached = true; });
     recorder().discard();
 }

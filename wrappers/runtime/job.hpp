@@ -37,13 +37,12 @@ public:
     /// A new identity for each call with one `kind`, the same on all ranks that make those calls in one order.
     Uuid next_of_kind(const Uuid& kind, std::map<Uuid, uint64_t>* counts = nullptr);
 
-    /// A process that dies in its first call keeps its journal.
-    std::atomic<bool> has_tried_to_start = false;
     std::atomic<bool> spans_jobs = false;
 
 private:
     void take_place(const Agreement& agreement, int rank, int size);
     void measure_clock();
+    void leave_world(bool converts);
     void finish_journal();
 
     std::mutex mutex_;

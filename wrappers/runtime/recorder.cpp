@@ -15,7 +15,7 @@ namespace commtrail {
 namespace fs = std::filesystem;
 using journal::Defines;
 
-Recorder::Recorder(const Settings& settings) : folder_(settings.output), home_(folder_) {
+Recorder::Recorder(const Settings& settings, const Recorder* parent) : folder_(settings.output), home_(folder_) {
     clock::choose(settings.monotonic_clock);
     identity_.first = identity_.latest = clock::sample();
     name_ = fmt::format("{}-{}-{:08x}", host_name(), getpid(), static_cast<uint32_t>(Uuid::random().low));
@@ -31,7 +31,19 @@ Recorder::Recorder(const Settings& settings) : folder_(settings.output), home_(f
         remove_empty_folder();
         tell_user(fmt::format("commtrail: process {} is not recorded: {}\n", getpid(), error.what()));
     }
+    if (parent != nullptr) inherit_definitions(*parent);
     describe_process(settings);
+}
+
+void Recorder::inherit_definitions(const Recorder& parent) {
+    for (const auto& define_again : parent.early_definitions_) define_again(*this);
+    names_ = parent.names_;
+    regions_ = parent.regions_;
+    modules_ = parent.modules_;
+    sites_ = parent.sites_;
+    call_site_ids_ = parent.call_site_ids_;
+    call_sites_ = parent.call_sites_;
+    tag_names_ = parent.tag_names_;
 }
 
 void Recorder::open_in_scratch(const Settings& settings) {
@@ -56,7 +68,7 @@ void Recorder::open_journal(const Settings& settings) {
     fs::create_directories(home_.journals());
     writer_ = std::make_unique<journal::Writer>(
         journal::Files(home_.journals(), name_),
-        journal::Writer::Options{settings.max_size, settings.reserve, clock::sample, on_stop});
+        journal::Writer::Options{settings.max_size, settings.reserve, clock::sample, on_stop, call_on_own_stack});
 }
 
 void Recorder::describe_process(const Settings& settings) {
@@ -148,6 +160,7 @@ void Recorder::remove_empty_folder() const {
 }
 
 void Recorder::move_to(const TraceFolder& folder, const Uuid& run) {
+    has_joined_run_ = true;
     folder_ = folder;
     const TraceFolder home = is_in_scratch() ? TraceFolder::in_scratch(scratch_, run) : folder;
     if (home.path() == home_.path()) return;

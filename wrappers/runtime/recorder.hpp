@@ -17,7 +17,8 @@ class Recorder {
 public:
     /// Opens the journal, in scratch or in the first folder that no other run has taken. If that fails it says so, and
     /// then records nothing but still hands out ids, so that the rank takes part in what all ranks do together.
-    explicit Recorder(const Settings& settings);
+    /// In a forked child, `parent` gives the definitions that the child's caches of ids refer to.
+    explicit Recorder(const Settings& settings, const Recorder* parent = nullptr);
 
     // Each of these defines its argument at the first call, and finds it at later ones.
     NameId name(std::string_view text);
@@ -31,6 +32,9 @@ public:
     template <typename... Values>
     void define(journal::Defines what, const Values&... values) {
         if (writer_) writer_->define(what, values...);
+        if (has_joined_run_) return;
+        const std::lock_guard lock(early_mutex_);
+        early_definitions_.emplace_back([=](Recorder& child) { child.define(what, values...); });
     }
     void name_tag(Tag tag, std::string_view text);
 
@@ -56,6 +60,7 @@ private:
     auto intern(Map& known, const typename Map::key_type& key, journal::Defines what, const Row& row);
     void open_in_scratch(const Settings& settings);
     void open_journal(const Settings& settings);
+    void inherit_definitions(const Recorder& parent);
     void describe_process(const Settings& settings);
     void remove_empty_folder() const;
 
@@ -75,6 +80,11 @@ private:
     Table<journal::CallSiteId, journal::CallSite> call_sites_;
     tsl::robin_map<Group, GroupId, GroupHash> groups_;
     std::map<Tag, NameId> tag_names_;
+
+    std::atomic<bool> has_joined_run_ = false;
+    std::mutex early_mutex_;
+    /// Those from before MPI started.
+    std::vector<std::function<void(Recorder&)>> early_definitions_;
 };
 
 }  // namespace commtrail

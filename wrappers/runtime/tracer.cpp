@@ -28,4 +28,14 @@ Recorder& Tracer::recorder() {
     return *recorder_;
 }
 
+void Tracer::before_start_of_mpi() {
+    if (has_tried_to_start.exchange(true) || !detached || recorder_ == nullptr) return;
+    on_own_stack([&] {
+        const QuietSignals quiet;
+        stopped = false;
+        recorder_ = new Recorder(settings, recorder_);
+    });
+    change_state([](Tracer& all) { all.detached = false; });
+}
+
 }  // namespace commtrail

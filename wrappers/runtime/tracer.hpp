@@ -5,6 +5,7 @@
 
 #include "output/mpi/function.hpp"
 #include "wrappers/runtime/brief_lock.hpp"
+#include "wrappers/runtime/own_stack.hpp"
 #include "wrappers/runtime/recorder.hpp"
 
 namespace commtrail {
@@ -24,6 +25,8 @@ struct Tracer {
     /// Opens the journal at the first call. A process that makes only queries leaves no file.
     Recorder& recorder();
     Recorder* recorder_if_open() { return recorder_.load(); }
+    /// A child that was forked before MPI started is traced from here on, into a journal of its own.
+    void before_start_of_mpi();
 
     Settings settings;
     std::vector<std::string> complaints;  ///< About the settings, for the first rank to print.
@@ -31,6 +34,8 @@ struct Tracer {
     std::atomic<bool> stopped = false;   ///< The journal has failed. Calls are still followed, but not recorded.
     std::atomic<bool> detached = false;  ///< The trace has ended, or this is a forked child. Calls go straight to MPI.
     std::atomic<uint64_t> unloads = 0;
+    /// A process that dies in this first call keeps its journal.
+    std::atomic<bool> has_tried_to_start = false;
 
 private:
     std::once_flag opening_;
