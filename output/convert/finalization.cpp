@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "output/base/error.hpp"
+#include "output/folder/staging.hpp"
 #include "output/merge/merge_node.hpp"
 #include "output/merge/symbols.hpp"
 #include "output/pack/pack_writer.hpp"
@@ -22,7 +24,9 @@ public:
           own_(own),
           identity_(identity),
           delivery_(delivery),
-          staging_(delivery.folder.staging()),
+          // Ranks that record in scratch do not know if the folder was renamed.
+          folder_(delivery.collectors ? TraceFolder(team.share(delivery.folder.path().string())) : delivery.folder),
+          area_(Staging::area_of_job(folder_, identity.run)),
           team_error_(team, raw(identity.rank)) {}
 
     Finalization run() {
@@ -41,14 +45,23 @@ public:
         std::error_code ignored;
         fs::remove_all(own_.workplace(), ignored);
         if (!team_.is_root()) return {};
-        fs::remove_all(staging_.path(), ignored);
-        return {false, fmt::format("commtrail: the archive was not written: {}\ncommtrail: {}\n", team_error_.error(),
-                                   advice_after_failure(delivery_.folder))};
+        writer_.reset();
+        staging_.reset();
+        return {false, fmt::format("commtrail: the archive was not written: {}\n{}", team_error_.error(), advice())};
     }
 
 private:
+    bool folder_was_deleted() const { return !delivery_.claimed_as.empty() && folder_.claimant() != identity_.run; }
+    TraceFolder home() const { return TraceFolder(own_.folder().parent_path()); }
+
+    std::string advice() const {
+        if (!folder_was_deleted()) return fmt::format("commtrail: {}\n", advice_after_failure(folder_));
+        std::error_code absent;
+        return fs::exists(own_.live(), absent) ? fmt::format("commtrail: {}\n", advice_after_failure(home())) : "";
+    }
+
     void open() {
-        journal::ProcessJournal opened = journal::ProcessJournal::open(own_, {});
+        journal::ProcessJournal opened = journal::ProcessJournal::open(own_, {.life = journal::Life::running});
         opened.running = false;
         journal::Identity& recorded = opened.definitions.identity;
         recorded.offsets = identity_.offsets;
@@ -64,13 +77,17 @@ private:
     }
 
     void prepare_staging() {
+        if (folder_was_deleted())
+            throw Error("the trace folder {} was deleted while the job ran", delivery_.claimed_as);
+        if (delivery_.claimed_as.empty() && folder_.claimant()) throw Error("{}", folder_.why_taken());
+        staging_.emplace(folder_, identity_.run, Staging::Kind::job);
         if (delivery_.packs) {
-            fs::create_directories(staging_.streams());
+            fs::create_directories(area_.streams());
             return;
         }
         const Definitions& definitions = node_.keep();
         numbering_ = otf2::Numbering(definitions, definitions.vocabulary, static_cast<uint32_t>(team_.size()));
-        writer_.emplace(staging_.path(), otf2::Writer::Part::primary, numbering_, delivery_.reserve);
+        writer_.emplace(area_.path(), otf2::Writer::Part::primary, numbering_, delivery_.reserve);
     }
 
     void hand_ids_down() {
@@ -83,7 +100,7 @@ private:
     CollectorAssignment find_collector() {
         if (!delivery_.collectors) return {team_.rank()};
         return choose_collectors(team_, node_of(own_.folder()), *delivery_.collectors,
-                                 [&] { return delivery_.folder.is_open_to(identity_.run); });
+                                 [&] { return folder_.is_open_to(identity_.run); });
     }
 
     void place() {
@@ -99,12 +116,13 @@ private:
         std::vector<Blob> files;
         std::optional<FolderSink> sink;
         team_error_.attempt([&] {
-            const TraceFolder target = collects ? staging_ : TraceFolder(own_.workplace());
+            const TraceFolder target = collects ? area_ : TraceFolder(own_.workplace());
+            if (collects && !fs::exists(area_.path())) throw Error("cannot find {}", area_.path().string());
             if (!collects) fs::create_directories(target.streams());
             if (!writer_) writer_.emplace(target.path(), otf2::Writer::Part::helper, numbering_, delivery_.reserve);
             outcome_ = Outcome::write_events_in_parallel(*process_, *writer_);
             if (!team_.is_root()) writer_->close();
-            if (!assignment.senders.empty()) sink.emplace(staging_.streams(), delivery_.reserve);
+            if (!assignment.senders.empty()) sink.emplace(area_.streams(), delivery_.reserve);
             if (collects) return;
             for (const auto& entry : fs::directory_iterator(target.streams())) files.push_back(Blob::of_file(entry));
         });
@@ -117,7 +135,7 @@ private:
         team_error_.attempt([&] {
             std::tie(part, outcome_) =
                 pack::make_part(identity_.run, *process_, HoldingSink(own_.folder(), delivery_.reserve));
-            if (assignment.collector == team_.rank()) file.emplace(staging_, raw(identity_.rank), delivery_.reserve);
+            if (assignment.collector == team_.rank()) file.emplace(area_, raw(identity_.rank), delivery_.reserve);
         });
         deliver(team_, assignment, {&part, 1}, file ? &*file : nullptr, team_error_);
         if (file) team_error_.attempt([&] { places_ = file->close(); });
@@ -134,27 +152,25 @@ private:
     }
 
     void publish() {
-        const TraceFolder& folder = delivery_.folder;
         Definitions& definitions = node_.keep();
         resolve_sites(definitions);  // Only now, so that its memory does not add to that of writing events.
         outcome_.complete(definitions, team_.size());
         calibrate(definitions.timeline, *process_);
-        summary_ = outcome_.summary(definitions, delivery_.packs ? folder.pack_index() : folder.anchor());
+        summary_ = outcome_.summary(definitions, delivery_.packs ? folder_.pack_index() : folder_.anchor());
         if (delivery_.packs) {
-            pack::write_index(staging_, {identity_.run, std::move(definitions), std::move(places_)});
+            pack::write_index(area_, {identity_.run, std::move(definitions), std::move(places_)});
         } else {
             writer_->write_definitions(definitions);
             writer_->close();
         }
-        folder.publish();
+        staging_->publish();
     }
 
     Finalization clean_up() {
         own_.remove();
-        const TraceFolder home(own_.folder().parent_path());
-        if (home.journals() != delivery_.folder.journals()) home.remove_if_empty();
+        if (!home().claimant() && home().journals() != folder_.journals()) home().remove_if_empty();
         team_.check_in();
-        if (team_.is_root()) delivery_.folder.tidy();
+        if (team_.is_root()) folder_.tidy();
         return {true, summary_};
     }
 
@@ -162,7 +178,9 @@ private:
     const journal::Files& own_;
     const journal::Identity& identity_;
     const Delivery& delivery_;
-    const TraceFolder staging_;
+    const TraceFolder folder_;
+    const TraceFolder area_;
+    std::optional<Staging> staging_;  ///< On the root.
     TeamError team_error_;
     std::optional<journal::PlacedJournal> process_;
     MergeNode node_;

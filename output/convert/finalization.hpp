@@ -10,13 +10,15 @@
 
 namespace commtrail {
 
-/// What is written, and by whom. It is the same on all ranks.
+/// What is written, and by whom. Only the path of the folder may differ between ranks.
 struct Delivery {
     TraceFolder folder;
     bool packs = false;
     /// How many ranks write for the others, 0 meaning one for each node. Without it, each writes for itself.
     std::optional<size_t> collectors;
     std::optional<uint64_t> reserve;
+    /// The name under which the job has claimed the folder. Empty if it could not.
+    std::string claimed_as{};
 };
 
 struct Finalization {

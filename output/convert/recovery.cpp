@@ -1,7 +1,5 @@
 #include "output/convert/recovery.hpp"
 
-#include <fcntl.h>
-
 #include <mutex>
 
 #include "output/base/error.hpp"
@@ -19,8 +17,8 @@ void remove_converted_journals(const TraceFolder& folder) {
     const std::optional<Uuid> run = folder.claimant();
     if (!run) return;
     for (const journal::Files& files : folder.list_journals()) {
+        if (journal::proven_life(files) == journal::Life::running) return;
         const auto journal = journal::ProcessJournal::open(files, {.tail_bytes = 1});
-        if (journal.running) return;
         if (journal.identity().run == *run || journal.identity().run.is_nil()) files.remove();
     }
     folder.tidy();
@@ -36,16 +34,45 @@ void require_dead(const JournalTrace& trace, const TraceFolder& folder) {
                 folder.path().string(), ranks_label(running));
 }
 
-/// They may only be out of sight, and a result without them would be final.
-void require_gathered(const JournalTrace& trace, const TraceFolder& folder) {
-    if (!folder.scratch() || folder.has_done("gather") || folder.all_have_arrived()) return;
+/// The ranks of a run with scratch folders that have no journal here. Their journals may only be out of sight.
+std::vector<WorldRank> ranks_out_of_sight(const JournalTrace& trace, const TraceFolder& folder) {
+    std::vector<WorldRank> ranks;
+    if (!folder.scratch() || folder.all_have_arrived()) return ranks;
     trace.definitions().processes.for_each([&](WorldRank rank, const Process&) {
-        if (trace.process(rank) == nullptr) throw Error("{}", advice_to_gather(folder));
+        if (trace.process(rank) == nullptr) ranks.push_back(rank);
     });
+    return ranks;
 }
 
-std::string write_result(const JournalTrace& trace, bool packs, const TraceFolder& to,
-                         std::optional<uint64_t> reserve) {
+/// Why a better result may still come, as lines for the user. Empty if none can.
+std::string doubts_about(const JournalTrace& trace, const TraceFolder& folder) {
+    std::string doubts;
+    if (const std::vector<WorldRank> ranks = ranks_out_of_sight(trace, folder); !ranks.empty()) {
+        if (!folder.has_done("gather")) throw Error("{}", advice_to_gather(folder));
+        doubts = fmt::format(
+            "commtrail: the trace lacks {}. A later 'mpiexec commtrail recover' on the missing nodes adds them.\n",
+            ranks_label(ranks));
+    }
+    if (trace.is_in_doubt()) {
+        doubts +=
+            "commtrail: this host cannot prove that the job has ended. If it is only suspended, it will replace this "
+            "trace with its whole one.\n";
+    }
+    return doubts;
+}
+
+/// Moves the journals out of the way, for someone who wants to look at their damage. Returns lines for the user.
+std::string keep_journals(const JournalTrace& trace, const TraceFolder& folder, std::optional<uint64_t> reserve) {
+    for (const journal::Files& files : trace.files()) {
+        if (files.folder() != folder.journals()) hand_in(files, folder, reserve);
+    }
+    fs::path kept = folder.path() / "journal.kept";
+    for (int number = 2; fs::exists(kept); ++number) kept.replace_extension(fmt::format("kept-{}", number));
+    fs::rename(folder.journals(), kept);
+    return fmt::format("commtrail: not all could be read, so the journals are kept in {}\n", kept.string());
+}
+
+std::string write_result(const JournalTrace& trace, bool packs, const Staging& to, std::optional<uint64_t> reserve) {
     if (packs) return pack::write_packs(trace, to, reserve);
     const auto write_rank = [&](WorldRank rank, otf2::Writer& writer) {
         const journal::PlacedJournal* process = trace.process(rank);
@@ -65,23 +92,16 @@ bool all_was_read(const JournalTrace& trace) {
 
 }  // namespace
 
-File lock_for_conversion(const TraceFolder& folder) {
-    fs::create_directories(folder.journals());
-    File file(folder.lock(), O_RDWR | O_CREAT);
-    if (!file.try_lock()) throw Error("another recovery is at work in {}", folder.path().string());
-    return file;
-}
-
 std::string write_archive(Definitions definitions, const std::function<Outcome(WorldRank, otf2::Writer&)>& write_rank,
-                          const TraceFolder& to, std::optional<uint64_t> reserve) {
+                          const Staging& to, std::optional<uint64_t> reserve) {
     const size_t ranks = definitions.processes.size();
     const otf2::Numbering numbering(definitions, definitions.vocabulary, static_cast<uint32_t>(ranks));
-    otf2::Writer primary(to.staging(), otf2::Writer::Part::primary, numbering, reserve);
+    otf2::Writer primary(to.area().path(), otf2::Writer::Part::primary, numbering, reserve);
     Outcome outcome;
     std::mutex mutex;
     for_each_in_parallel(ranks, [&](size_t rank) {
         const QuietSignals quiet;
-        otf2::Writer writer(to.staging(), otf2::Writer::Part::helper, numbering, reserve);
+        otf2::Writer writer(to.area().path(), otf2::Writer::Part::helper, numbering, reserve);
         const Outcome part = write_rank(static_cast<WorldRank>(rank), writer);
         writer.close();
         const std::lock_guard hold(mutex);
@@ -90,55 +110,51 @@ std::string write_archive(Definitions definitions, const std::function<Outcome(W
     outcome.complete(definitions, static_cast<int32_t>(ranks));
     primary.write_definitions(definitions);
     primary.close();
-    return outcome.summary(definitions, to.anchor());
+    return outcome.summary(definitions, to.folder().anchor());
 }
 
 std::string recover(const TraceFolder& from, const TraceFolder& to, std::optional<uint64_t> reserve,
                     const std::function<void(const fs::path&)>& add_files) {
     std::error_code absent;
     const bool in_place = fs::equivalent(from.path(), to.path(), absent);
-    if (from.has_result()) {
+    if (from.has_final_result()) {
         remove_converted_journals(from);
         return fmt::format("commtrail: nothing to recover: the trace in {} is whole\n", from.path().string());
     }
     const JournalTrace trace(from, {});
     require_dead(trace, from);
-    require_gathered(trace, from);
-    // A claim by the same run is that of an earlier attempt.
+    const std::string doubts = doubts_about(trace, from);
     const Uuid run = trace.reference().journal.identity().run;
-    if (!to.claim(run) && (to.has_result() || !to.claimant() || (!in_place && to.claimant() != run))) {
-        throw Error("{} already holds a trace. Name another folder with -o.", to.path().string());
-    }
-    const File held = lock_for_conversion(to);
-    if (to.has_result()) throw Error("another recovery has just finished {}", to.path().string());
     const QuietSignals quiet;
-    fs::remove_all(to.staging());
+    std::optional<Staging> staging;
+    staging.emplace(to, in_place ? from.claimant().value_or(run) : run,
+                    in_place && !doubts.empty() ? Staging::Kind::provisional : Staging::Kind::final);
     std::string summary;
     try {
-        summary = write_result(trace, from.has_done("pack"), to, reserve);
-        if (add_files) add_files(to.staging());
+        summary = write_result(trace, from.has_done("pack"), *staging, reserve);
+        if (add_files) add_files(staging->area().path());
+        staging->publish();
     } catch (const std::exception& error) {
-        fs::remove_all(to.staging(), absent);
-        if (!in_place) to.tidy();
+        if (from.has_final_result())
+            throw Error("the job or another recovery has just finished {}", from.path().string());
         throw Error("{}\ncommtrail: {}", error.what(), advice_after_failure(from));
     }
-    to.publish();
-    if (in_place && !all_was_read(trace)) {
-        const fs::path kept = from.path() / "journal.kept";
-        fs::remove_all(to.staging());
-        for (const journal::Files& files : trace.files()) {
-            if (files.folder() != from.journals()) hand_in(files, from, reserve);
-        }
-        fs::rename(from.journals(), kept);
-        for (const std::string& flaw : trace.flaws()) summary.insert(0, fmt::format("commtrail: {}\n", flaw));
-        return summary +
-               fmt::format("commtrail: not all could be read, so the journals are kept in {}\n", kept.string());
+    if (!in_place) return summary;
+    if (!doubts.empty()) {
+        return summary + doubts +
+               fmt::format(
+                   "commtrail: the journals are kept in {}. Delete that folder once you know that nothing more will "
+                   "come.\n",
+                   from.journals().string());
     }
-    if (in_place) {
+    if (all_was_read(trace)) {
         for (const journal::Files& files : trace.files()) files.remove();
+        from.tidy();
+        return summary;
     }
-    to.tidy();
-    return summary;
+    staging.reset();
+    for (const std::string& flaw : trace.flaws()) summary.insert(0, fmt::format("commtrail: {}\n", flaw));
+    return summary + keep_journals(trace, from, reserve);
 }
 
 }  // namespace commtrail

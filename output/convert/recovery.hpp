@@ -3,22 +3,21 @@
 
 #include <functional>
 
+#include "output/folder/staging.hpp"
 #include "output/merge/journal_trace.hpp"
 #include "output/merge/outcome.hpp"
 
 namespace commtrail {
 
 /// Writes the archive of `from`'s journals into `to`, or packs if the run was to have them, and returns the summary.
-/// The journals are deleted only if `to` is `from` and none was damaged or missing. It may be killed at any moment and
-/// run again. Throws an Error if the job is still running. What `add_files` puts beside the archive is published with
-/// it.
+/// The journals are deleted only if `to` is `from`, their processes have provably ended, and none was damaged or
+/// missing. It may be killed at any moment and run again. Throws an Error if the job is still running. What `add_files`
+/// puts beside the archive is published with it.
 std::string recover(const TraceFolder& from, const TraceFolder& to, std::optional<uint64_t> reserve,
                     const std::function<void(const std::filesystem::path& staging)>& add_files = {});
 
-/// Keeps other conversions out of `folder` while the file is open. Throws an Error if one is at work.
-File lock_for_conversion(const TraceFolder& folder);
-/// Writes an archive into the staging folder of `to`, calling `write_rank` on all cores, and returns the summary.
+/// Writes an archive into the area of `to`, calling `write_rank` on all cores, and returns the summary.
 std::string write_archive(Definitions definitions, const std::function<Outcome(WorldRank, otf2::Writer&)>& write_rank,
-                          const TraceFolder& to, std::optional<uint64_t> reserve);
+                          const Staging& to, std::optional<uint64_t> reserve);
 
 }  // namespace commtrail

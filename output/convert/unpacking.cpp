@@ -22,23 +22,15 @@ std::string unpack(PackTrace& trace, const std::set<WorldRank>& ranks, const Tra
         outcome.end = std::max(outcome.end, definitions.timeline.end);
         return outcome;
     };
-    // A claim by the same run, with no journals, is that of an earlier attempt.
-    if (!to.claim(trace.run()) && (to.has_result() || to.claimant() != trace.run() || !to.list_journals().empty()))
-        throw Error("{} already holds a trace. Name another folder with -o.", to.path().string());
-    const File held = lock_for_conversion(to);
+    if (!to.list_journals().empty()) throw Error("{}. Name another folder with -o.", to.why_taken());
     const QuietSignals quiet;
-    try {
-        std::filesystem::remove_all(to.staging());
-        std::string summary = write_archive(definitions, write_rank, to, reserve);
-        if (const TraceFolder& from = trace.folder(); std::filesystem::exists(from.saved_status()))
-            std::filesystem::copy_file(from.saved_status(), TraceFolder(to.staging()).saved_status());
-        to.publish();
-        to.tidy();
-        return summary;
-    } catch (const std::exception&) {
-        to.tidy();
-        throw;
-    }
+    const Staging staging(to, trace.run(), Staging::Kind::final);
+    std::string summary = write_archive(definitions, write_rank, staging, reserve);
+    if (const auto status = trace.folder().saved_status();
+        lacks_events(definitions.gaps) && std::filesystem::exists(status))
+        std::filesystem::copy_file(status, staging.area().saved_status());
+    staging.publish();
+    return summary;
 }
 
 }  // namespace commtrail::pack

@@ -1,21 +1,53 @@
 #include "output/folder/folder.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "output/base/clock.hpp"
 #include "output/base/error.hpp"
 #include "output/base/whole_number.hpp"
+#include "output/journal/liveness.hpp"
 
 namespace commtrail {
 namespace fs = std::filesystem;
 
 bool TraceFolder::has_result() const { return fs::exists(anchor()) || fs::exists(pack_index()); }
 
+bool TraceFolder::has_final_result() const { return has_result() && !fs::exists(provisional_mark()); }
+
+fs::path TraceFolder::saved_status() const {
+    std::error_code absent;
+    return (fs::exists(streams() / "status.json", absent) ? streams() : path_) / "status.json";
+}
+
+// Every rank asks, so it looks at a few entries only.
+bool TraceFolder::has_users_journal_folder() const {
+    std::error_code absent;
+    if (fs::is_regular_file(journals(), absent)) return true;
+    int left = 16;
+    for (const fs::directory_entry& entry : fs::directory_iterator(journals(), absent)) {
+        const bool is_hidden = entry.path().filename().string().starts_with('.');
+        const bool is_ours = journal::Files::has_name_of_one(entry) || entry.path() == rank_slots();
+        if (!is_hidden && !is_ours && !entry.is_symlink(absent) && entry.exists(absent)) return true;
+        if (--left == 0) break;
+    }
+    return false;
+}
+
+std::string TraceFolder::why_taken() const {
+    const bool is_trace = claimant() || has_result() || !list_journals().empty();
+    return fmt::format("{} already holds {}", path_.string(),
+                       is_trace ? "a trace" : "something named traces, traces.def or journal");
+}
+
 bool TraceFolder::is_taken() const {
-    return claimant() || has_result() || fs::exists(streams()) || fs::exists(path_ / "traces.def");
+    return claimant() || has_result() || fs::exists(streams()) || fs::exists(path_ / "traces.def") ||
+           has_users_journal_folder();
 }
 
 // The claim is a symbolic link to the run's UUID, which appears whole or not at all.
@@ -45,7 +77,7 @@ TraceFolder TraceFolder::first_free() const {
 }
 
 std::optional<Uuid> TraceFolder::take_rank_slot(int32_t rank, int32_t ranks) const {
-    // The rank_slots come before the claim, so that a claim without rank_slots is always another job's.
+    // The slots are made before the claim, so a claim without slots is always another job's.
     const fs::path ours = rank_slots() / std::to_string(ranks);
     if (!is_taken()) fs::create_directories(ours);
     if (!fs::exists(ours) || has_result()) return std::nullopt;
@@ -97,7 +129,7 @@ std::vector<journal::Files> TraceFolder::list_journals() const {
     std::vector<journal::Files> all = journal::Files::list(journals());
     const std::optional<TraceFolder> elsewhere = scratch();
     if (!elsewhere) return all;
-    // A copy that was interrupted gives way to its original.
+    // Where a copy was interrupted, the original counts.
     std::vector<journal::Files> originals = journal::Files::list(elsewhere->journals());
     const auto is_copied = [&](const journal::Files& files) {
         return fs::exists(journal::Files(journals(), files.name()).live());
@@ -133,25 +165,14 @@ std::optional<uint64_t> TraceFolder::end_of_job() const {
     return whole_number<uint64_t>(fs::read_symlink(note("end"), unknown).native());
 }
 
-void TraceFolder::publish() const {
-    std::vector<fs::path> names;
-    for (const fs::directory_entry& entry : fs::directory_iterator(staging())) {
-        const fs::path name = entry.path().filename();
-        names.insert(name == anchor().filename() || name == pack_index().filename() ? names.end() : names.begin(),
-                     name);
-    }
-    for (const fs::path& name : names) {
-        fs::remove_all(path_ / name);  // Left by an attempt that was killed before it reached the anchor.
-        fs::rename(staging() / name, path_ / name);
-    }
-}
+void TraceFolder::beat() const { utimensat(AT_FDCWD, claim_file().c_str(), nullptr, AT_SYMLINK_NOFOLLOW); }
+
+uint64_t TraceFolder::last_heartbeat_ns() const { return journal::modified_at_ns(claim_file()); }
 
 void TraceFolder::tidy() const {
     std::error_code in_use;
-    fs::remove_all(staging(), in_use);
-    fs::remove_all(binaries(), in_use);
-    fs::remove_all(rank_slots(), in_use);
-    fs::remove_all(arrivals(), in_use);
+    for (const fs::path& folder : {staging(), published(), recovery_tasks(), binaries(), rank_slots(), arrivals()})
+        fs::remove_all(folder, in_use);
     if (const std::optional<TraceFolder> elsewhere = scratch()) elsewhere->remove_if_empty();
     for (const fs::path& file : {note("end"), note("stop"), note("convert"), note("pack"), note("gather"),
                                  note("scratch"), note("starter"), lock(), claim_file()})
@@ -159,15 +180,28 @@ void TraceFolder::tidy() const {
     fs::remove(journals(), in_use);
 }
 
+void TraceFolder::create_privately() const {
+    fs::create_directories(path_.parent_path());
+    struct stat facts {};
+    if ((mkdir(path_.c_str(), 0700) != 0 && errno != EEXIST) || lstat(path_.c_str(), &facts) != 0)
+        throw Error("cannot create {}: {}", path_.string(), std::strerror(errno));
+    if (!S_ISDIR(facts.st_mode) || access(path_.c_str(), W_OK) != 0 || (facts.st_uid != geteuid() && geteuid() != 0))
+        throw Error("{} is not a folder of this user", path_.string());
+}
+
 void TraceFolder::remove_if_empty() const {
     std::error_code in_use;
-    for (const fs::path& each : {note("stop"), journals(), path_}) fs::remove(each, in_use);
+    for (const fs::path& each : {note("stop"), lock(), journals(), path_}) fs::remove(each, in_use);
 }
 
 std::string advice_to_gather(const TraceFolder& folder) {
-    return "journals of " + folder.path().string() +
-           " are in scratch folders that cannot be seen from here. Once the job has ended, run 'mpiexec commtrail "
-           "recover FOLDER' with a rank on each of its nodes.";
+    const uint64_t now = date_now_ns();
+    const uint64_t beat = std::min(folder.last_heartbeat_ns(), now);
+    return fmt::format(
+        "journals of {} are in scratch folders that cannot be seen from here.{} Once the job has ended, run 'mpiexec "
+        "commtrail recover FOLDER' with a rank on each of its nodes.",
+        folder.path().string(),
+        beat == 0 ? "" : fmt::format(" The job's last heartbeat was {} s ago.", (now - beat) / 1'000'000'000));
 }
 
 void require_replaceable(const fs::path& file, std::string_view option) {

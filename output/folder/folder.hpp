@@ -9,18 +9,21 @@
 
 namespace commtrail {
 
-/// By this `commtrail run` tells the jobs of its command from others.
+/// Lets `commtrail run` tell the jobs of its own command from others.
 inline constexpr const char* starter_variable = "COMMTRAIL_STARTED_BY";
 
 class TraceFolder {
 public:
     explicit TraceFolder(std::filesystem::path path) : path_(std::move(path)) {}
 
+    static bool is_anchor(const std::filesystem::path& path) {
+        return path.extension() == ".otf2" || path.extension() == ".packs";
+    }
     /// The folder that the user means by `path`, which may be its anchor file.
     static TraceFolder named_by(const std::filesystem::path& path) {
-        const bool is_anchor = path.extension() == ".otf2" || path.extension() == ".packs";
-        return TraceFolder(
-            is_anchor && !std::filesystem::is_directory(path) ? std::filesystem::absolute(path).parent_path() : path);
+        return TraceFolder(is_anchor(path) && !std::filesystem::is_directory(path)
+                               ? std::filesystem::absolute(path).parent_path()
+                               : path);
     }
     /// Where a run with --scratch keeps the journals of one node.
     static TraceFolder in_scratch(const std::filesystem::path& scratch, const Uuid& run) {
@@ -34,11 +37,17 @@ public:
     std::filesystem::path pack_index() const { return path_ / "traces.packs"; }
     /// Holds the files of the locations, or the packs.
     std::filesystem::path streams() const { return path_ / "traces"; }
-    /// Where the ranks of a recovered job had stopped.
-    std::filesystem::path saved_status() const { return path_ / "status.json"; }
+    /// Where the ranks of a recovered job had stopped. It is among the streams if the user has a file of that name.
+    std::filesystem::path saved_status() const;
     std::filesystem::path journals() const { return path_ / "journal"; }
     /// Where a result is put together before it takes its place.
     std::filesystem::path staging() const { return journals() / "staging"; }
+    /// Has an entry for each name that an attempt of this run has moved into the folder.
+    std::filesystem::path published() const { return journals() / "published"; }
+    /// While it exists, the job or a later recovery may replace the result.
+    std::filesystem::path provisional_mark() const { return journals() / "provisional"; }
+    /// Has an entry for each task of a recovery without MPI that has done its part.
+    std::filesystem::path recovery_tasks() const { return journals() / "tasks"; }
     /// Copies of programs and libraries that were rebuilt during the run.
     std::filesystem::path binaries() const { return journals() / "binaries"; }
 
@@ -46,8 +55,11 @@ public:
     std::filesystem::path lock() const { return journals() / "lock"; }
 
     bool has_result() const;
-    /// A run has written here, or is doing so.
+    bool has_final_result() const;
+    /// A run has written here or is doing so, or the user has files under the names that a trace needs.
     bool is_taken() const;
+    /// That as a sentence.
+    std::string why_taken() const;
     /// The run that has claimed the folder and not finished.
     std::optional<Uuid> claimant() const;
     /// Takes the folder for `run`, creating it if need be. False if it is taken; of several at once, one succeeds.
@@ -84,14 +96,18 @@ public:
     void note_end_of_job() const;
     /// The date of that note, in nanoseconds.
     std::optional<uint64_t> end_of_job() const;
-    /// Moves the archive or packs from staging into the folder.
-    void publish() const;
+    /// The heartbeat of a job whose journals are in scratch folders, which other nodes cannot see.
+    void beat() const;
+    uint64_t last_heartbeat_ns() const;
     /// Deletes the claim, the staging folder, and the journal folder if nothing else is in it.
     void tidy() const;
+    /// For a scratch folder: creates it so that only this user can enter. Throws if it is another user's.
+    void create_privately() const;
     /// For a scratch folder: deletes it once its last journal is gone.
     void remove_if_empty() const;
 
 private:
+    bool has_users_journal_folder() const;
     std::filesystem::path claim_file() const { return journals() / "run"; }
     std::filesystem::path rank_slots() const { return journals() / "seats"; }
     std::filesystem::path arrivals() const { return journals() / "arrived"; }

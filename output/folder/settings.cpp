@@ -67,6 +67,8 @@ constexpr Setting settings[] = {
      }},
     {"queries", "", "Record pure queries too, such as MPI_Wtime and MPI_Comm_rank",
      [](std::string_view text, Settings& into) { into.queries = parse_switch(text); }},
+    {"keep-arguments", "", "Store the program's arguments in the trace",
+     [](std::string_view text, Settings& into) { into.keep_arguments = parse_switch(text); }},
     {"quiet", "", "Print no summary", [](std::string_view text, Settings& into) { into.quiet = parse_switch(text); }},
     {"start-timeout", "SECONDS", "How long after MPI_Init to wait for ranks that may lack the tracer (default: 20)",
      [](std::string_view text, Settings& into) { into.start_timeout_seconds = parse_number(text, 1, 86400); }},

@@ -23,6 +23,7 @@ struct Settings {
     std::filesystem::path tag_names;
     bool monotonic_clock = false;
     bool queries = false;
+    bool keep_arguments = false;
     bool quiet = false;
     uint64_t start_timeout_seconds = 20;
 

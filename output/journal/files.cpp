@@ -1,9 +1,9 @@
 #include "output/journal/files.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <map>
 
-#include "output/base/file.hpp"
 #include "output/base/whole_number.hpp"
 
 namespace commtrail::journal {
@@ -16,19 +16,22 @@ std::optional<uint64_t> Files::segment_of(const fs::path& file) {
 }
 
 bool Files::has_name_of_one(const fs::path& file) {
-    return segment_of(file) || file.extension() == live_extension || file.extension() == definitions_extension;
+    return segment_of(file) || file.extension() == live_extension || file.extension() == definitions_extension ||
+           file.extension() == end_extension;
 }
 
 std::vector<Files> Files::list(const fs::path& folder) {
     std::map<std::string, std::vector<uint64_t>> found;
-    if (!fs::is_directory(folder)) return {};
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-        if (const std::optional<uint64_t> number = segment_of(entry)) {
-            found[entry.path().stem()].push_back(*number);
-        } else if (has_name_of_one(entry)) {
-            found[entry.path().stem()];
+    std::error_code error;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+        const fs::path& file = entry.path();
+        if (file.extension() == live_extension || file.extension() == definitions_extension) {
+            found[file.stem()];
+        } else if (const std::optional<uint64_t> number = segment_of(file)) {
+            found[file.stem()].push_back(*number);
         }
     }
+    if (error && fs::is_directory(folder)) throw fs::filesystem_error("cannot read", folder, error);
     std::vector<Files> journals;
     for (auto& [name, numbers] : found) {
         std::sort(numbers.begin(), numbers.end());
@@ -37,19 +40,17 @@ std::vector<Files> Files::list(const fs::path& folder) {
     return journals;
 }
 
+void Files::mark_end() const {
+    if (std::error_code absent; fs::exists(definitions(), absent)) std::ofstream(end_mark()).close();
+}
+
 void Files::remove() const {
     std::error_code absent;
     for (const uint64_t segment : segments) fs::remove(events(segment), absent);
     fs::remove_all(workplace(), absent);
     fs::remove(definitions(), absent);
     fs::remove(live(), absent);
-}
-
-bool any_is_locked(const std::vector<Files>& journals) {
-    return std::any_of(journals.begin(), journals.end(), [](const Files& files) {
-        const std::optional<File> live = File::open_to_read(files.live());
-        return live && live->is_locked().value_or(false);
-    });
+    fs::remove(end_mark(), absent);
 }
 
 }  // namespace commtrail::journal

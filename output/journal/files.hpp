@@ -23,26 +23,28 @@ public:
     std::filesystem::path events(uint64_t segment) const {
         return folder_ / (name_ + events_prefix + std::to_string(segment));
     }
+    /// An empty file that proves to any host that the journal's process will write no more.
+    std::filesystem::path end_mark() const { return folder_ / (name_ + end_extension); }
     /// A folder for what is made of the journal on its way to a collector.
     std::filesystem::path workplace() const { return folder_ / (name_ + ".converted"); }
 
     /// The event segments that were there when the folder was listed, in order.
     std::vector<uint64_t> segments{0};
 
+    /// Creates the end mark, if it can.
+    void mark_end() const;
     /// Deletes what exists of them.
     void remove() const;
 
 private:
     static constexpr const char* live_extension = ".live";
     static constexpr const char* definitions_extension = ".definitions";
+    static constexpr const char* end_extension = ".ended";
     static constexpr const char* events_prefix = ".events-";
     static std::optional<uint64_t> segment_of(const std::filesystem::path& file);
 
     std::filesystem::path folder_;
     std::string name_;
 };
-
-/// Whether a process still holds one of these journals.
-bool any_is_locked(const std::vector<Files>& journals);
 
 }  // namespace commtrail::journal

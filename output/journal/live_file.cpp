@@ -79,15 +79,13 @@ void read_open_handles(const File& file, uint64_t offset, std::vector<OpenHandle
 
 }  // namespace
 
-LiveFile read_live_file(const std::filesystem::path& path) {
+LiveFile read_live_file(const std::filesystem::path& path, Life life) {
     LiveFile live;
     const std::optional<File> file = File::open_to_read(path);
     if (!file) {
         live.fault = "missing";
         return live;
     }
-    live.locked = file->is_locked();
-    const bool running = live.locked.value_or(true);
     if (ProcessSection process; file->read(0, process) && process.kind == SectionKind::process) {
         require_known_version(process.version, path);
         live.stopped.assign(process.stopped.data(), strnlen(process.stopped.data(), process.stopped.size()));
@@ -100,7 +98,7 @@ LiveFile read_live_file(const std::filesystem::path& path) {
         if (kind == SectionKind::board) {
             read_open_handles(*file, index * section_size, live.open_handles);
         } else if (kind != SectionKind::unused) {
-            std::optional<ThreadJournal> stream = read_stream(*file, index * section_size, running);
+            std::optional<ThreadJournal> stream = read_stream(*file, index * section_size, life != Life::ended);
             if (!stream) {
                 live.fault = "damaged";
             } else if (const Block& block = stream->blocks.back();
@@ -112,7 +110,7 @@ LiveFile read_live_file(const std::filesystem::path& path) {
         }
     }
     // A process that ran out of room may have left part of a section.
-    if (!running && live.stopped.empty() && (size % section_size != 0 || size < 3 * section_size))
+    if (life != Life::running && live.stopped.empty() && (size % section_size != 0 || size < 3 * section_size))
         live.fault = "cut short";
     return live;
 }

@@ -6,7 +6,6 @@
 namespace commtrail::journal {
 
 struct LiveFile {
-    std::optional<bool> locked = false;  ///< Empty where the file system has no locks.
     std::string stopped;
     std::string fault;                          ///< Empty, or "missing", "damaged" or "cut short".
     std::map<uint32_t, ThreadJournal> threads;  ///< Each with exactly one block.
@@ -14,6 +13,6 @@ struct LiveFile {
     std::vector<OpenHandle> open_handles;
 };
 
-LiveFile read_live_file(const std::filesystem::path& path);
+LiveFile read_live_file(const std::filesystem::path& path, Life life);
 
 }  // namespace commtrail::journal

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "output/base/error.hpp"
-#include "output/base/host.hpp"
 #include "output/base/labels.hpp"
 #include "output/journal/block_file.hpp"
 #include "output/journal/live_file.hpp"
@@ -97,26 +96,18 @@ void load_threads(const Files& files, LiveFile& live, uint64_t tail_bytes, Proce
     }
 }
 
-/// For a file system without locks. A process on another host has to count as running.
-bool seems_to_run(const ProcessJournal& journal) {
-    const Process& process = journal.identity().process;
-    if (journal.identity().finished || process.pid == 0) return false;
-    return journal.definitions.name(process.host) != host_name() ||
-           std::filesystem::exists(fmt::format("/proc/{}", process.pid));
-}
-
 }  // namespace
 
 ProcessJournal ProcessJournal::open(const Files& files, const Options& options) {
     ProcessJournal journal;
     journal.name = files.name();
-    LiveFile live = read_live_file(files.live());
+    LiveFile live = read_live_file(files.live(), options.life);
     if (!live.fault.empty()) {
         journal.gaps.push_back({GapKind::last_calls_lost, fmt::format("{} is {}, so the last calls may be lost",
                                                                       files.live().filename().string(), live.fault)});
     }
     load_definitions(files, live, journal);
-    journal.running = live.locked ? *live.locked : seems_to_run(journal);
+    journal.running = options.life == Life::running;
     load_threads(files, live, options.tail_bytes, journal);
     journal.open_handles = std::move(live.open_handles);
     journal.stopped = std::move(live.stopped);

@@ -6,6 +6,7 @@
 
 #include "output/base/file.hpp"
 #include "output/journal/files.hpp"
+#include "output/journal/liveness.hpp"
 #include "output/journal/local_definitions.hpp"
 
 namespace commtrail::journal {
@@ -45,6 +46,7 @@ struct ProcessJournal {
     struct Options {
         /// Leaves out older blocks, so that about this much of each thread remains. 0 reads all.
         uint64_t tail_bytes = 0;
+        Life life = Life::ended;
     };
 
     /// Keeps all that is sound. Throws an Error only at a newer format or an unreadable file.
@@ -58,7 +60,7 @@ struct ProcessJournal {
     LocalDefinitions definitions;
     std::map<uint32_t, ThreadJournal> threads;
     std::vector<OpenHandle> open_handles;
-    bool running = false;
+    bool running = false;             ///< False also where that is not known.
     std::string stopped;              ///< Why recording stopped early, or empty.
     std::vector<std::string> damage;  ///< Which bytes are damaged, a sentence each.
     std::vector<GapCause> gaps;       ///< What else reading has found.

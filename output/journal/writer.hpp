@@ -7,12 +7,19 @@
 #include <deque>
 #include <functional>
 
+#include "output/base/error.hpp"
 #include "output/base/file.hpp"
 #include "output/journal/files.hpp"
+#include "output/journal/held_folder.hpp"
 #include "output/journal/local_definitions.hpp"
 #include "output/journal/reentrant_lock.hpp"
 
 namespace commtrail::journal {
+
+/// The file system does not allow writable shared mappings.
+struct MappingRefused : Error {
+    using Error::Error;
+};
 
 class Writer {
 public:
@@ -51,11 +58,14 @@ public:
 
     /// Moves the journal into another folder on the same file system.
     void move_to(const std::filesystem::path& folder);
+    /// Shows other hosts that the process runs. See liveness.hpp.
+    void beat() const;
     /// Tells others that the process has ended, though it lives on.
-    void unlock();
+    void mark_end();
     /// In a forked child, gives up the parent's files without touching them.
     void abandon();
 
+    /// Where they are now: the trace folder may have been renamed.
     Files files();
     size_t block_size() const;
     ClockSample sample_clock() const { return options_.sample_clock(); }
@@ -66,9 +76,13 @@ private:
         uint64_t size = 0;
     };
 
-    /// Runs `work` under the lock, and stops the journal if it throws.
-    bool guarded(const std::function<void()>& work, bool holds_signals = true);
-    bool guarded_here(const std::function<void()>& work, bool holds_signals);
+    /// Runs `work` under the lock, and stops the journal if it throws. It blocks no signals: a blocked one would go to
+    /// another thread, perhaps one of MPI's own. Each rare step that a handler must not find half done blocks them
+    /// itself.
+    bool guarded(const std::function<void()>& work);
+    bool guarded_here(const std::function<void()>& work);
+    /// Throws an Error if the journal has been deleted.
+    void find_files();
     /// False if the block of definitions has no room for it.
     bool put_definition(std::string_view record);
     void define_after_spilling(std::string_view record);
@@ -78,6 +92,7 @@ private:
     void make_room_in_segments(uint64_t bytes);
 
     Files files_;
+    HeldFolder trace_folder_;  ///< The one above that of the files.
     Options options_;
     ReentrantLock::Owner owner_{};
     bool stopped_ = false;

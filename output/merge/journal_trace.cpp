@@ -74,8 +74,12 @@ void JournalTrace::set_timeline(const TraceFolder& folder) {
 std::vector<ProcessJournal> JournalTrace::open_journals(const TraceFolder& folder) {
     files_ = folder.list_journals();
     const uint64_t share = options_.tail_bytes == 0 ? 0 : options_.tail_bytes / (files_.size() + 1) + 1;
+    const std::vector<journal::Life> lives = journal::lives_of(files_, folder.end_of_job());
+    is_in_doubt_ = std::count(lives.begin(), lives.end(), journal::Life::unknown) != 0;
     std::vector<ProcessJournal> journals(files_.size());
-    for_each_in_parallel(files_.size(), [&](size_t i) { journals[i] = ProcessJournal::open(files_[i], {share}); });
+    for_each_in_parallel(files_.size(), [&](size_t i) {
+        journals[i] = ProcessJournal::open(files_[i], {share, lives[i]});
+    });
 
     // A job that found the folder taken, and died before it had moved to another, leaves journals of its own here.
     Uuid run = folder.claimant().value_or(Uuid{});
@@ -85,7 +89,7 @@ std::vector<ProcessJournal> JournalTrace::open_journals(const TraceFolder& folde
         journal::Identity& identity = journal.definitions.identity;
         if (identity.run.is_nil()) identity.job = run;
     }
-    // Those that are sure of their place choose first.
+    // Journals of this run that know their rank are placed first.
     std::stable_sort(journals.begin(), journals.end(), [&](const ProcessJournal& a, const ProcessJournal& b) {
         const auto doubt = [&](const journal::Identity& of) {
             return std::pair(of.run != run, of.rank == WorldRank::none);

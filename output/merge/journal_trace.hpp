@@ -23,6 +23,8 @@ public:
     std::vector<std::string> flaws() const override { return flaws_; }
     bool is_live() const override;
 
+    /// Whether some process may still run, though nothing shows that it does.
+    bool is_in_doubt() const { return is_in_doubt_; }
     /// Null for a rank that has no journal.
     const journal::PlacedJournal* process(WorldRank rank) const { return processes_[rank].get(); }
     /// The process whose clock is the trace's.
@@ -46,6 +48,7 @@ private:
     const journal::PlacedJournal* reference_ = nullptr;
     std::vector<journal::Files> files_;
     std::vector<std::string> flaws_;
+    bool is_in_doubt_ = false;
 };
 
 }  // namespace commtrail

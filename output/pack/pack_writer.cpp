@@ -76,8 +76,8 @@ void write_index(const TraceFolder& folder, const Index& index) {
     FolderSink(folder.path(), 0).take(blob);
 }
 
-std::string write_packs(const JournalTrace& trace, const TraceFolder& to, std::optional<uint64_t> reserve) {
-    const TraceFolder staging(to.staging());
+std::string write_packs(const JournalTrace& trace, const Staging& to, std::optional<uint64_t> reserve) {
+    const TraceFolder staging = to.area();
     std::filesystem::create_directories(staging.streams());
     Index index{trace.reference().journal.identity().run, trace.definitions(), {}};
     const size_t ranks = index.definitions.processes.size();
@@ -96,7 +96,7 @@ std::string write_packs(const JournalTrace& trace, const TraceFolder& to, std::o
     index.places = file.close();
     outcome.complete(index.definitions, static_cast<int32_t>(ranks));
     write_index(staging, index);
-    return outcome.summary(index.definitions, to.pack_index());
+    return outcome.summary(index.definitions, to.folder().pack_index());
 }
 
 }  // namespace commtrail::pack

@@ -1,6 +1,7 @@
 // Writes packs and their index.
 #pragma once
 
+#include "output/folder/staging.hpp"
 #include "output/merge/journal_trace.hpp"
 #include "output/merge/outcome.hpp"
 #include "output/pack/pack_format.hpp"
@@ -31,7 +32,7 @@ private:
 
 void write_index(const TraceFolder& folder, const Index& index);
 
-/// Packs all of `trace` into the staging folder of `to`, on all cores, and returns the summary.
-std::string write_packs(const JournalTrace& trace, const TraceFolder& to, std::optional<uint64_t> reserve);
+/// Packs all of `trace` into the area of `to`, on all cores, and returns the summary.
+std::string write_packs(const JournalTrace& trace, const Staging& to, std::optional<uint64_t> reserve);
 
 }  // namespace commtrail::pack

@@ -11,7 +11,7 @@ std::unique_ptr<Trace> open_together(Team& team, const TraceFolder& folder) {
         std::error_code unreadable;
         return std::filesystem::is_regular_file(folder.pack_index(), unreadable);
     };
-    if (team.broadcast(team.is_root() && sees_packs() ? "packs" : "").empty()) return nullptr;
+    if (!team.share(team.is_root() && sees_packs())) return nullptr;
     TeamError team_error(team);
     std::string bytes;
     if (team.is_root()) team_error.attempt([&] { Blob::of_file(folder.pack_index()).read(0, UINT64_MAX, bytes); });

@@ -107,7 +107,7 @@ CollectorAssignment choose_collectors(Team& team, const Uuid& node, size_t wante
         auto assignment = journal::Cursor(message).take<CollectorAssignment>();
         if (assignment.collector == team.rank() && answer.empty()) answer = reaches_folder() ? "yes" : "no";
         const bool is_settled = election.accept(team.collect(answer));
-        if (!team.broadcast(is_settled ? "settled" : "").empty()) return assignment;
+        if (team.share(is_settled)) return assignment;
         if (answer == "no") answer.clear();
     }
 }

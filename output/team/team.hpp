@@ -50,10 +50,22 @@ public:
         if (!is_root()) send(parent(), offer());
     }
 
-    /// The root returns once all ranks have called it.
-    void check_in() {
-        gather([](const std::string&) {}, [] { return std::string(); });
+    /// Folds the values of all ranks in the order of the ranks, with `combine(Value, Value)`. Only the root gets all.
+    template <typename Value, typename Combine>
+    Value reduce(Value value, Combine&& combine) {
+        gather(
+            [&](const std::string& below) { value = combine(std::move(value), journal::Cursor(below).take<Value>()); },
+            [&] { return journal::encoded(value); });
+        return value;
     }
+    /// The same, with the result on every rank.
+    template <typename Value, typename Combine>
+    Value all_reduce(Value value, Combine&& combine) {
+        return share(reduce(std::move(value), combine));
+    }
+    bool any(bool flag) { return all_reduce(flag, std::logical_or()); }
+    /// The root returns once all ranks have called it.
+    void check_in() { reduce(false, std::logical_or()); }
 
     /// The messages of all ranks, in order, on the root. Nothing elsewhere.
     std::vector<std::string> collect(std::string message);

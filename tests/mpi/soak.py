@@ -33,7 +33,8 @@ def kill_once(folder: Path, chance: random.Random) -> str:
 
     # A moment is so many calls and then a delay, which reaches start-up and Finalize at any speed of the machine.
     calls, delay = chance.choice([(0, 0.06), (chance.randrange(1, CALLS), 0.0), (CALLS - 1, 0.012)])
-    job = start([*mpiexec(2), build("fate.c"), "counted", counts_file],
+    in_loop = delay == 0
+    job = start([*mpiexec(2), build("fate.c"), "counted", counts_file, *(["endless"] if in_loop else [])],
                 {"LD_PRELOAD": str(PRELOAD), "COMMTRAIL_OUTPUT": str(folder / "t")})
     deadline = time.monotonic() + 60
     while max(counts()) < calls:
@@ -53,6 +54,8 @@ def kill_once(folder: Path, chance: random.Random) -> str:
     # A call may have written its Leave and been killed before the program counted it.
     assert all(0 <= have - want <= 1 for have, want in zip(found, returned)), (found, returned)
     assert max(open_0, open_1) <= 1
+    if in_loop:
+        return "in the loop"
     most = max(returned)
     return {0: "in MPI_Init", CALLS - 1: "in MPI_Finalize", CALLS: "after it"}.get(most, "in the loop")
 

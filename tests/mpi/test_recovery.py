@@ -4,14 +4,13 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from archive import Archive
 from hangs import hanging
-from jobs import COMMTRAIL, SOURCE, Word, build, finish, mpiexec, record, run, site, start
+from jobs import COMMTRAIL, SOURCE, Word, build, finish, mpiexec, record, run, site
 from soak import soak
 
 
@@ -72,22 +71,29 @@ def copy_of(folder: Path, to: Path) -> Path:
     return Path(shutil.copytree(folder, to, symlinks=True))
 
 
-def test_a_killed_recovery_loses_nothing_and_gives_the_same_archive(tmp_path: Path, killed: Path) -> None:
-    began = time.monotonic()
-    run(COMMTRAIL, "recover", killed, "-o", tmp_path / "whole")
-    duration = time.monotonic() - began
+@pytest.fixture(scope="module")
+def recovered(killed: Path) -> Path:
+    run(COMMTRAIL, "recover", killed, "-o", killed.parent / "whole")
+    assert count_of("MPI_Isend", killed.parent / "whole") == 60000 and len(list(killed.glob("journal/*.live"))) == 2
+    return killed.parent / "whole"
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("function, count, left, is_published", [
+    ("fwrite", 2, "journal/staging/*/new/traces/*.evt", False), ("rename", 1, "journal/staging/*/new/*.def", False),
+    ("rename", 4, "traces/0.evt", False), ("remove", 4, "journal/*.live", True)])
+def test_a_killed_recovery_loses_nothing_and_gives_the_same_archive(
+        tmp_path: Path, killed: Path, recovered: Path, function: str, count: int, left: str,
+        is_published: bool) -> None:
     folder = copy_of(killed, tmp_path / "t")
-    for step in range(1, 25):
-        recovery = start([COMMTRAIL, "recover", folder])
-        time.sleep(duration * step / 20)
-        recovery.kill()
-        finish(recovery)
-    run(COMMTRAIL, "recover", folder)
-    assert "nothing to recover" in run(COMMTRAIL, "recover", folder).stdout
+    killer = build("killed_at.c", "-shared", "-fPIC", "-Wl,--as-needed", name="killed_at.so")
+    run(COMMTRAIL, "recover", folder, status=-signal.SIGKILL,
+        env={"LD_PRELOAD": str(killer), "KILL_AT": function, "KILL_COUNT": str(count)})
+    assert list(folder.glob(left)) and (folder / "traces.otf2").exists() == is_published
+    assert ("nothing to recover" in run(COMMTRAIL, "recover", folder).stdout) == is_published
     for name in ("traces.def", "traces/0.evt", "traces/1.evt"):
-        assert (folder / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
-    assert count_of("MPI_Isend", folder) == 60000 and (killed / "journal").exists()
-    assert not list(folder.glob("journal/*.live"))
+        assert (folder / name).read_bytes() == (recovered / name).read_bytes()
+    assert not (folder / "journal").exists()
 
 
 @pytest.mark.parametrize("harm, least, message", [
@@ -116,8 +122,8 @@ def test_a_newer_format_is_refused(tmp_path: Path, killed: Path) -> None:
     folder = copy_of(killed, tmp_path / "t")
     with next(folder.glob("journal/*.live")).open("r+b") as live:
         live.seek(4)
-        live.write(b"\x02")
-    assert "has journal format 2" in run(COMMTRAIL, "recover", folder, status=2).stderr
+        live.write(b"\x63")
+    assert "has journal format 99" in run(COMMTRAIL, "recover", folder, status=2).stderr
     assert len(list(folder.glob("journal/*.live"))) == 2
 
 
@@ -171,4 +177,6 @@ def test_max_size_keeps_the_most_recent_events(tmp_path: Path) -> None:
 
 
 def test_kills_at_random_moments(tmp_path: Path) -> None:
-    assert soak(tmp_path, rounds=12, seed=1).total() == 12
+    """Each round compares its archive with the program's own counts. The seed fixes where each kill is aimed."""
+    phases = soak(tmp_path, rounds=12, seed=1)
+    assert phases["in the loop"] >= 5 and phases["in MPI_Finalize"] + phases["after it"] >= 1

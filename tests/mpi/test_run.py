@@ -15,6 +15,11 @@ def job() -> list[Word]:
     return [build("surroundings.c"), "paths"]
 
 
+def dying() -> str:
+    """The command line of a job that dies."""
+    return shlex.join(str(word) for word in [*mpiexec(2), build("fate.c"), "dies"])
+
+
 def contents(folder: Path) -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -94,9 +99,8 @@ def test_a_launcher_that_fails_is_named_as_the_cause(tmp_path: Path) -> None:
 
 @pytest.mark.once
 def test_every_job_of_a_script_is_recovered_and_no_other(tmp_path: Path) -> None:
-    dying = shlex.join(str(word) for word in [*mpiexec(2), build("fate.c"), "dies"])
     # The second stands for the job of another `commtrail run`.
-    script = f"{dying}; COMMTRAIL_STARTED_BY=another {dying}; {dying}"
+    script = f"{dying()}; COMMTRAIL_STARTED_BY=another {dying()}; {dying()}"
     result = run(COMMTRAIL, "run", "-o", "t", "sh", "-c", script, env={"DEATH": "kill"}, cwd=tmp_path, status=None)
     assert result.stderr.count("Where each rank stopped") == 2
     assert sorted(path.parent.name for path in tmp_path.glob("*/traces.otf2")) == ["t", "t-3"]
@@ -106,8 +110,7 @@ def test_every_job_of_a_script_is_recovered_and_no_other(tmp_path: Path) -> None
 
 @pytest.mark.once
 def test_an_error_after_the_job_does_not_replace_its_status(tmp_path: Path) -> None:
-    dying = shlex.join(str(word) for word in [*mpiexec(2), build("fate.c"), "dies"])
-    script = f"{dying}; ln -s traces.otf2 t/traces.otf2; exit 7"
+    script = f"{dying()}; ln -s traces.otf2 t/traces.otf2; exit 7"
     result = run(COMMTRAIL, "run", "-o", "t", "sh", "-c", script, env={"DEATH": "kill"}, cwd=tmp_path, status=7)
     assert "Too many levels of symbolic links" in result.stderr and list(tmp_path.glob("t/journal/*.live"))
 
@@ -115,9 +118,8 @@ def test_an_error_after_the_job_does_not_replace_its_status(tmp_path: Path) -> N
 @pytest.mark.parametrize("redirection", ["2>/dev/full", "2>&3"])
 @pytest.mark.once
 def test_a_job_is_recovered_though_nobody_reads_standard_error(tmp_path: Path, redirection: str) -> None:
-    dying = shlex.join(str(word) for word in [*mpiexec(2), build("fate.c"), "dies"])
     script = f'exec 3> >(true); wait $!; exec "$0" run -o t sh -c "$1 >/dev/null 2>&1; exit 7" {redirection}'
-    run("bash", "-c", script, COMMTRAIL, dying, env={"DEATH": "kill"}, cwd=tmp_path, status=7)
+    run("bash", "-c", script, COMMTRAIL, dying(), env={"DEATH": "kill"}, cwd=tmp_path, status=7)
     run("otf2-print", "--silent", "-Werror", tmp_path / "t/traces.otf2")
 
 

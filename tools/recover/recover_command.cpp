@@ -5,6 +5,7 @@
 #include "output/base/error.hpp"
 #include "output/base/terminal.hpp"
 #include "output/convert/gathering.hpp"
+#include "output/journal/liveness.hpp"
 #include "tools/cli/options.hpp"
 #include "tools/status/status.hpp"
 
@@ -38,12 +39,16 @@ private:
         const auto reserve = reserve_.bytes();
         if (collectors_.value_or(1) < 1) throw Error("--collectors must be at least 1, not {}", *collectors_);
         const auto convert = [&](const TraceFolder& journals) {
+            if (!journals.has_final_result())
+                journal::wait_for_next_heartbeat(journals.list_journals(), journals.end_of_job());
             print_message(stdout, "{}", recover_with_status(journals, to, reserve, read_status(journals)));
         };
         if (recovery_team != nullptr) {
             const auto collectors = static_cast<size_t>(collectors_.value_or(0));
             const auto scratch = scratch_.empty() ? std::filesystem::path() : std::filesystem::absolute(scratch_);
-            return gather_and_convert(*recovery_team, {from, to, scratch, collectors, reserve}, convert);
+            std::optional<LauncherRank> task = launcher_rank();
+            if (task && (task->size == 1 || recovery_team->size() > 1)) task.reset();
+            return gather_and_convert(*recovery_team, {from, to, scratch, collectors, reserve, task}, convert);
         }
         if (!scratch_.empty() || collectors_)
             throw Error("--scratch and --collectors need a launcher: mpiexec -n NODES commtrail recover ...");

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 
@@ -52,7 +53,7 @@ int ChildStatus::pass_on() const {
     return 128 + WTERMSIG(wait_status);
 }
 
-ChildStatus run_to_end(const std::vector<std::string>& command) {
+ChildStatus run_to_end(const std::vector<std::string>& command, const std::function<void()>& watch) {
     sigset_t awaited;
     sigset_t earlier;
     sigemptyset(&awaited);
@@ -67,9 +68,11 @@ ChildStatus run_to_end(const std::vector<std::string>& command) {
         become(command);
     }
     ChildStatus status;
-    while (waitpid(child, &status.wait_status, WNOHANG) == 0) {
+    for (timespec pause{0, 20'000'000}; waitpid(child, &status.wait_status, WNOHANG) == 0;) {
+        watch();
+        pause.tv_nsec = std::min(pause.tv_nsec + pause.tv_nsec / 32, 999'999'999L);
         siginfo_t signal;
-        if (sigwaitinfo(&awaited, &signal) < 0 || signal.si_signo == SIGCHLD) continue;
+        if (sigtimedwait(&awaited, &signal, &pause) < 0 || signal.si_signo == SIGCHLD) continue;
         // The terminal's Ctrl-C has reached the child too, and a launcher takes a second one as "do not clean up".
         if (signal.si_code != SI_KERNEL || signal.si_signo == SIGHUP) kill(child, signal.si_signo);
     }

@@ -1,6 +1,7 @@
 // Starts the user's command, and stands in for it towards the shell.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,8 @@ struct ChildStatus {
     int pass_on() const;
 };
 
-/// Runs `command`, and passes on the signals that this process gets meanwhile.
-ChildStatus run_to_end(const std::vector<std::string>& command);
+/// Runs `command`, and passes on the signals that this process gets meanwhile. It calls `watch` often at first, and
+/// later once a second.
+ChildStatus run_to_end(const std::vector<std::string>& command, const std::function<void()>& watch);
 
 }  // namespace commtrail::cli

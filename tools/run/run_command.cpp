@@ -57,8 +57,8 @@ public:
         setenv("COMMTRAIL_OUTPUT", folder.path().c_str(), 1);
         preload_tracer();
         if (is_a_rank) become(command_);
-        const RunFolders folders(folder);
-        const ChildStatus status = run_to_end(forwarding_environment(command_));
+        RunFolders folders(folder);
+        const ChildStatus status = run_to_end(forwarding_environment(command_), [&] { folders.hold_new(); });
         attempt([&] {
             if (!folders.settle(settings_) && !status.never_ran())
                 print_message(stderr, "commtrail: nothing was traced: {}\n", why_untraced(status));
@@ -94,7 +94,7 @@ private:
             // The default. Ranks cannot choose alike here, and leave it to the tracer.
             if (!is_a_rank) folder = folder.first_free();
         } else if (is_a_rank ? folder.is_taken() && !folder.has_rank_slots() : is_used(folder)) {
-            throw Error("{} already holds a trace. Remove it, or name another folder with -o.", folder.path().string());
+            throw Error("{}. Remove it, or name another folder with -o.", folder.why_taken());
         }
         if (!may_be_cut_off) require_writable(folder);
         return folder;

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <set>
 
 #include "output/folder/folder.hpp"
 #include "output/folder/settings.hpp"
+#include "output/journal/held_folder.hpp"
 
 namespace commtrail::cli {
 
@@ -20,6 +22,8 @@ public:
     /// Before the command starts. Sets the variable by which its jobs mark the folders that they claim.
     explicit RunFolders(TraceFolder first);
 
+    /// While the command runs: holds the folders that its jobs have claimed, so that a rename does not hide them.
+    void hold_new();
     /// Once the command has ended: recovers each of its jobs that has died, and says where its ranks stopped. False if
     /// no job has left anything.
     bool settle(const Settings& settings) const;
@@ -33,6 +37,8 @@ private:
     TraceFolder first_;
     std::string id_ = Uuid::random().text();
     std::set<unsigned> used_before_ = used_numbers();
+    std::map<unsigned, HeldFolder> held_;
+    unsigned next_to_hold_ = 1;
 };
 
 }  // namespace commtrail::cli

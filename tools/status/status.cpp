@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "output/base/error.hpp"
 #include "output/convert/open_trace.hpp"
 #include "output/convert/recovery.hpp"
 #include "output/merge/outcome.hpp"
@@ -52,16 +53,27 @@ Status status_of_result(const std::filesystem::path& path) {
     return status;
 }
 
+Status saved_status(const TraceFolder& folder) {
+    const std::optional<File> saved = File::open_to_read(folder.saved_status());
+    if (!saved) return status_of_result(folder.path());
+    try {
+        std::string buffer;
+        return status_from_json(saved->read(0, saved->size(), buffer), saved->path());
+    } catch (const Error&) {
+        // A job that has finished saves no status, so the file is then the user's own.
+        const auto is_death = [](const Gap& gap) {
+            return gap.kind == GapKind::unfinished || gap.kind == GapKind::died_of_signal;
+        };
+        if (std::ranges::any_of(open_trace(folder.path())->definitions().gaps, is_death)) throw;
+        return status_of_result(folder.path());
+    }
+}
+
 }  // namespace
 
 Status read_status(const TraceFolder& folder) {
-    if (folder.has_result() || !std::filesystem::is_directory(folder.journals())) {
-        const std::optional<File> saved =
-            folder.has_result() ? File::open_to_read(folder.saved_status()) : std::nullopt;
-        std::string buffer;
-        return saved ? status_from_json(saved->read(0, saved->size(), buffer), saved->path())
-                     : status_of_result(folder.path());
-    }
+    if (folder.has_final_result()) return saved_status(folder);
+    if (!std::filesystem::is_directory(folder.journals())) return status_of_result(folder.path());
     JournalTrace trace(folder, {.tail_bytes = tail_bytes});
     Tails tails = read_tails(trace);
     // Threads that have ended are of no interest, and there may be thousands.
@@ -70,6 +82,7 @@ Status read_status(const TraceFolder& folder) {
     });
     Status status;
     status.running = trace.is_live();
+    status.in_doubt = trace.is_in_doubt();
     for (const ThreadTail& tail : tails.threads) status.threads.push_back(describe(trace, tail));
     status.all_finished = std::all_of(tails.threads.begin(), tails.threads.end(),
                                       [](const ThreadTail& tail) { return tail.activity == Activity::finished; });

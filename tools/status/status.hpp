@@ -37,6 +37,7 @@ struct ThreadStatus {
 
 struct Status {
     bool running = false;
+    bool in_doubt = false;  ///< Nothing shows that the job runs, and nothing proves that it has ended.
     bool all_finished = false;
     std::vector<ThreadStatus> threads;
     std::vector<int32_t> deadlock;  ///< The ranks that wait for each other.

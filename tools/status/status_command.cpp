@@ -30,12 +30,12 @@ public:
 
 private:
     static Status read(const TraceFolder& folder) {
-        const bool was_converted = folder.has_result();
+        const bool was_converted = folder.has_final_result();
         try {
             Status status = read_status(folder);
-            if (was_converted == folder.has_result()) return status;
+            if (was_converted == folder.has_final_result()) return status;
         } catch (const std::exception&) {
-            if (was_converted == folder.has_result()) throw;
+            if (was_converted == folder.has_final_result()) throw;
         }
         return read_status(folder);  // The job has ended meanwhile, and its journals went while they were being read.
     }
@@ -44,7 +44,10 @@ private:
         if (json_) {
             out << status_json(status);
         } else {
-            const char* state = status.running ? "is running" : status.all_finished ? "has finished" : "has died";
+            const char* state = status.running        ? "is running"
+                                : status.all_finished ? "has finished"
+                                : status.in_doubt     ? "has no heartbeat: it has died, or is suspended"
+                                                      : "has died";
             out << "The job " << state << ".\n" << status_text(status);
             for (const std::string& gap : status.gaps) out << printable(gap) << '\n';
         }

@@ -70,6 +70,7 @@ std::string status_json(const Status& status) {
     Json json{{"schema", schema_version}, {"ranks", Json::array()}};
     for (const ThreadStatus& thread : status.threads) write_fields(thread, json["ranks"].emplace_back());
     write_fields(status, json);
+    json["in_doubt"] = status.in_doubt;
     return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "output/base/host.hpp"
 #include "output/base/launcher.hpp"
 #include "output/base/tell_user.hpp"
@@ -9,10 +11,21 @@
 #include "wrappers/runtime/tracer.hpp"
 
 namespace commtrail {
+namespace {
+
+/// What some ranks have in common, before they agree.
+struct Survey {
+    Uuid clock{};           ///< Nil if their clocks differ.
+    std::string scratch{};  ///< That of the first of them that records in scratch.
+};
+
+}  // namespace
+
 namespace journal {
+COMMTRAIL_FIELDS(Survey, r.clock, r.scratch)
 COMMTRAIL_FIELDS(Agreement, r.run, r.job, r.folder, r.clocks_differ, r.link, r.lacks_io_root, r.packs, r.has_collectors,
-                 r.collectors)
-}
+                 r.collectors, r.is_claimed)
+}  // namespace journal
 
 namespace {
 
@@ -29,19 +42,20 @@ constexpr size_t uuid_length = 36;
 }
 
 /// Leaves in a claimed folder what a recovery needs to know.
-void note_settings(const TraceFolder& folder, const Uuid& run) {
+void note_settings(const TraceFolder& folder, const Uuid& run, const std::string& scratch) {
     const Settings& settings = tracer().settings;
     folder.note_starter(environment_value(starter_variable));
-    if (!settings.scratch.empty()) folder.note_scratch(TraceFolder::in_scratch(settings.scratch, run));
+    const std::filesystem::path noted = scratch.empty() ? settings.scratch.string() : scratch;
+    if (!noted.empty()) folder.note_scratch(TraceFolder::in_scratch(noted, run));
     if (settings.pack) folder.is_first_to("pack");
 }
 
 /// The first of `wanted` and its siblings that is free. Empty if this process cannot write there.
-std::string claim_folder(const TraceFolder& wanted, const Uuid& run) {
+std::string claim_folder(const TraceFolder& wanted, const Uuid& run, const std::string& scratch) {
     try {
         unsigned number = 1;
         while (!wanted.sibling(number).claim(run)) ++number;
-        note_settings(wanted.sibling(number), run);
+        note_settings(wanted.sibling(number), run, scratch);
         return wanted.sibling(number).path();
     } catch (const std::exception&) {
         return {};
@@ -54,8 +68,8 @@ bool may_create(std::filesystem::path path) {
     return std::filesystem::is_directory(path, unknown) && access(path.c_str(), W_OK) == 0;
 }
 
-Agreement propose(bool clocks_differ, bool is_spawned, const std::optional<Uuid>& run) {
-    Agreement proposal{Uuid::random(), {}, recorder().folder().path(), clocks_differ};
+Agreement propose(const Survey& survey, bool is_spawned, const std::optional<Uuid>& run) {
+    Agreement proposal{Uuid::random(), {}, recorder().folder().path(), survey.clock.is_nil()};
     const std::string parent = environment_value(parent_variable);
     if (is_spawned && parent.size() == 2 * uuid_length) {
         proposal.job = proposal.run;
@@ -67,25 +81,27 @@ Agreement propose(bool clocks_differ, bool is_spawned, const std::optional<Uuid>
     proposal.job = proposal.run;
     const Settings& settings = tracer().settings;
     proposal.packs = settings.pack;
-    proposal.has_collectors = settings.pack || settings.collectors != 0 || !settings.scratch.empty();
+    proposal.has_collectors =
+        settings.pack || settings.collectors != 0 || !settings.scratch.empty() || !survey.scratch.empty();
     proposal.collectors = settings.collectors;
+    proposal.is_claimed = run && !run->is_nil();
     if (run) return proposal;
-    const std::string claimed = claim_folder(TraceFolder(settings.output), proposal.run);
-    if (!claimed.empty()) proposal.folder = claimed;
+    const std::string claimed = claim_folder(TraceFolder(settings.output), proposal.run, survey.scratch);
+    proposal.is_claimed = !claimed.empty();
+    if (proposal.is_claimed) proposal.folder = claimed;
     // Without scratch, the journal could not be opened either, and the user has been told.
     proposal.lacks_io_root = claimed.empty() && recorder().is_in_scratch();
     return proposal;
 }
 
-void find_io_root(Team& world, Agreement& agreement) {
-    int first = may_create(agreement.folder) && !world.is_root() ? world.rank() : world.size();
-    world.gather([&](const std::string& below) { first = std::min(first, std::stoi(below)); },
-                 [&] { return std::to_string(first); });
-    agreement.io_root = std::stoi(world.broadcast(std::to_string(first))) % world.size();
+void find_io_root(Team& world, Agreement& agreement, const std::string& scratch) {
+    const int own = may_create(agreement.folder) && !world.is_root() ? world.rank() : world.size();
+    agreement.io_root = world.all_reduce(own, std::ranges::min) % world.size();
     RootedTeam team(world, agreement.io_root);
     const std::string claimed =
-        team.broadcast(team.is_root() ? claim_folder(TraceFolder(agreement.folder), agreement.run) : "");
-    if (!claimed.empty()) {
+        team.broadcast(team.is_root() ? claim_folder(TraceFolder(agreement.folder), agreement.run, scratch) : "");
+    agreement.is_claimed = !claimed.empty();
+    if (agreement.is_claimed) {
         agreement.folder = claimed;
     } else if (team.is_root()) {
         tell_user(fmt::format("commtrail: no rank can write the trace folder {}\n", agreement.folder));
@@ -102,18 +118,17 @@ std::unique_ptr<MpiTeam> join_team() {
 }
 
 Agreement agree(MpiTeam& world, bool is_spawned, const std::optional<Uuid>& run) {
-    // A rank whose clock differs from its parent's in the tree says so.
-    const std::string own_clock = recorder().identity().clock.text();
-    bool clocks_differ = false;
+    Survey survey{recorder().identity().clock, recorder().scratch()};
     try {
-        world.gather([&](const std::string& below) { clocks_differ = clocks_differ || below != own_clock; },
-                     [&] { return clocks_differ ? "" : own_clock; });
+        survey = world.reduce(survey, [](const Survey& a, const Survey& b) {
+            return Survey{a.clock == b.clock ? a.clock : Uuid{}, a.scratch.empty() ? b.scratch : a.scratch};
+        });
     } catch (const MpiTeam::TimedOut&) {
         abort_partly_traced_job();  // An untraced rank's own MPI_Comm_dup has matched ours.
     }
     world.deadline = MpiTeam::Clock::time_point::max();
-    Agreement agreement = world.share(world.is_root() ? propose(clocks_differ, is_spawned, run) : Agreement());
-    if (agreement.lacks_io_root) find_io_root(world, agreement);
+    Agreement agreement = world.share(world.is_root() ? propose(survey, is_spawned, run) : Agreement());
+    if (agreement.lacks_io_root) find_io_root(world, agreement, survey.scratch);
     return agreement;
 }
 
@@ -125,7 +140,7 @@ Agreement take_rank_slot(int rank, int size) {
             const TraceFolder folder = TraceFolder(tracer().settings.output).sibling(number);
             if ((run = folder.take_rank_slot(rank, size))) agreement = {*run, *run, folder.path()};
         }
-        note_settings(TraceFolder(agreement.folder), *run);
+        note_settings(TraceFolder(agreement.folder), *run, recorder().scratch());
     } catch (const std::exception&) {
         // The user is told when the journal cannot be opened, or cannot be handed in.
     }

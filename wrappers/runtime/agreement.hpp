@@ -22,6 +22,7 @@ struct Agreement {
     bool packs = false;
     bool has_collectors = false;
     uint32_t collectors = 0;
+    bool is_claimed = false;
 };
 
 /// All ranks of MPI_COMM_WORLD. It ends the job if some are not traced, as `agree` does.

@@ -1,5 +1,7 @@
 #include "wrappers/runtime/departure.hpp"
 
+#include <algorithm>
+
 #include "output/base/error.hpp"
 #include "output/base/tell_user.hpp"
 #include "output/convert/gathering.hpp"
@@ -12,15 +14,22 @@ namespace {
 bool others_have_ended(const TraceFolder& folder, size_t ranks) {
     if (folder.scratch() && !folder.all_have_arrived()) return false;
     const std::vector<journal::Files> journals = journal::Files::list(folder.journals());
-    return journals.size() >= ranks && !journal::any_is_locked(journals);
+    return journals.size() >= ranks && std::all_of(journals.begin(), journals.end(), [](const auto& each) {
+               return journal::proven_life(each) == journal::Life::ended;
+           });
 }
 
 }  // namespace
 
 void depart() {
     if (recorder().writer() == nullptr) return;
-    recorder().writer()->unlock();
-    const TraceFolder& folder = recorder().folder();
+    if (std::error_code absent; !exists(recorder().files().live(), absent)) {
+        if (recorder().identity().rank == WorldRank{0})
+            tell_user("commtrail: the archive was not written: the trace folder was deleted while the job ran\n");
+        return;
+    }
+    recorder().writer()->mark_end();
+    const TraceFolder folder = recorder().folder();
     try {
         const journal::Identity identity = recorder().identity();
         if (recorder().is_in_scratch()) {

@@ -11,12 +11,6 @@ namespace {
 
 constexpr uint64_t world_model = 0;
 
-/// Whether `flag` is set on any rank. Only the root learns it.
-bool on_any_rank(Team& team, bool flag) {
-    team.gather([&](const std::string& below) { flag = flag || !below.empty(); }, [&] { return flag ? "1" : ""; });
-    return flag;
-}
-
 /// What the first rank does for all.
 void apply_shared_settings() {
     std::vector<std::string> complaints = tracer().complaints;
@@ -39,6 +33,7 @@ Job& job() {
 
 void Job::take_place(const Agreement& agreement, int rank, int size) {
     recorder().move_to(TraceFolder(agreement.folder), agreement.run);
+    if (rank == agreement.io_root) recorder().hold_folder();
     uuid_ = agreement.job;
     recorder().identify([&](journal::Identity& identity) {
         identity.run = agreement.run;
@@ -58,7 +53,8 @@ Uuid Job::start_world(bool is_spawned) {
     const Agreement agreement = agree(*team_, is_spawned, has_started_ ? std::optional(uuid_) : std::nullopt);
     io_root_ = agreement.io_root;
     const auto collectors = agreement.has_collectors ? std::optional<size_t>(agreement.collectors) : std::nullopt;
-    delivery_ = {TraceFolder(agreement.folder), agreement.packs, collectors, tracer().settings.reserve};
+    delivery_ = {TraceFolder(agreement.folder), agreement.packs, collectors, tracer().settings.reserve,
+                 agreement.is_claimed ? agreement.folder : ""};
     clocks_.emplace(*team_, recorder().identity().clock, agreement.clocks_differ);
     {
         const std::lock_guard lock(mutex_);
@@ -89,7 +85,7 @@ void Job::end_world(const std::function<void(bool converts)>& record_end) {
     if (!team_) return;
 
     const bool others_go_on = on_own_stack([&] {
-        const bool goes_on = !team_->broadcast(on_any_rank(*team_, spans_jobs || has_sessions()) ? "1" : "").empty();
+        const bool goes_on = team_->any(spans_jobs || has_sessions());
         measure_clock();
         clocks_.reset();
         return goes_on;
@@ -103,6 +99,7 @@ void Job::leave_world(bool converts) {
     if (converts) {
         finish_journal();
         RootedTeam team(*team_, io_root_);
+        delivery_->folder = recorder().folder();
         const Finalization result = finalize_trace(team, recorder().files(), recorder().identity(), *delivery_);
         if (!result.succeeded || !tracer().settings.quiet) tell_user(result.message);
     }

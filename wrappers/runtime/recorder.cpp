@@ -1,5 +1,6 @@
 #include "wrappers/runtime/recorder.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -9,6 +10,8 @@
 #include "output/base/host.hpp"
 #include "output/base/launcher.hpp"
 #include "output/base/tell_user.hpp"
+#include "output/journal/liveness.hpp"
+#include "wrappers/runtime/background.hpp"
 #include "wrappers/runtime/tracer.hpp"
 
 namespace commtrail {
@@ -18,17 +21,18 @@ using journal::Defines;
 Recorder::Recorder(const Settings& settings, const Recorder* parent) : folder_(settings.output), home_(folder_) {
     clock::choose(settings.monotonic_clock);
     identity_.first = identity_.latest = clock::sample();
-    name_ = fmt::format("{}-{}-{:08x}", host_name(), getpid(), static_cast<uint32_t>(Uuid::random().low));
+    name_ = journal::new_journal_name();
     // A spawned job's journals must be in the trace folder, where they tell the first job that it is not alone.
-    const bool is_spawned = std::getenv(parent_variable) != nullptr;
-    if (!settings.scratch.empty() && !is_spawned) open_in_scratch(settings);
     try {
-        if (!writer_) {
-            home_ = folder_ = is_spawned ? folder_ : folder_.first_free();
-            open_journal(settings);
-        }
+        if (!settings.scratch.empty() && std::getenv(parent_variable) == nullptr)
+            open_in_scratch(settings.scratch, settings);
     } catch (const std::exception& error) {
-        remove_empty_folder();
+        tell_user(fmt::format("commtrail: process {} cannot use --scratch, and records in the trace folder: {}\n",
+                              getpid(), error.what()));
+    }
+    try {
+        if (!writer_) open_in_trace_folder(settings);
+    } catch (const std::exception& error) {
         tell_user(fmt::format("commtrail: process {} is not recorded: {}\n", getpid(), error.what()));
     }
     if (parent != nullptr) inherit_definitions(*parent);
@@ -46,23 +50,86 @@ void Recorder::inherit_definitions(const Recorder& parent) {
     tag_names_ = parent.tag_names_;
 }
 
-void Recorder::open_in_scratch(const Settings& settings) {
+void Recorder::open_in_scratch(const fs::path& scratch, const Settings& settings) {
+    home_ = TraceFolder::in_scratch(scratch, Uuid::random());  // Until the run is known.
+    home_.create_privately();
     try {
-        home_ = TraceFolder::in_scratch(settings.scratch, Uuid::random());  // Until the run is known.
         open_journal(settings);
-        scratch_ = settings.scratch;
-    } catch (const std::exception& error) {
+    } catch (const std::exception&) {
+        home_.remove_if_empty();
+        throw;
+    }
+    folder_existed_ = false;
+    scratch_ = scratch;
+}
+
+void Recorder::open_in_trace_folder(const Settings& settings) {
+    const std::string parent = environment_value(parent_variable);
+    home_ = folder_ = parent.empty() ? folder_.first_free() : folder_;
+    if (const std::optional<Uuid> run = folder_.claimant();
+        !parent.empty() && (run ? !parent.starts_with(run->text()) : folder_.has_result()))
+        throw Error("{} is no longer the trace folder of its parent", folder_.path().string());
+    folder_existed_ = fs::exists(home_.path());
+    try {
+        open_journal(settings);
+    } catch (const journal::MappingRefused&) {
         remove_empty_folder();
-        tell_user(fmt::format("commtrail: process {} cannot use --scratch, and records in the trace folder: {}\n",
-                              getpid(), error.what()));
+        if (!open_on_this_node(settings)) throw;
+        // This empty journal tells the first job that it is not alone, until the real one replaces it.
+        if (!parent.empty()) File(journal::Files(folder_.journals(), name_).definitions(), O_WRONLY | O_CREAT).close();
+    } catch (const std::exception&) {
+        remove_empty_folder();
+        throw;
+    }
+}
+
+bool Recorder::open_on_this_node(const Settings& settings) {
+    for (const std::string& scratch : {temporary_folder(), std::string("/tmp"), std::string("/dev/shm")}) {
+        try {
+            open_in_scratch(fs::absolute(scratch), settings);
+            return true;
+        } catch (const std::exception&) {
+            continue;
+        }
+    }
+    home_ = folder_;
+    return false;
+}
+
+void Recorder::start_heartbeat() {
+    if (!writer_ || beats_.exchange(true)) return;
+    background::repeat(journal::heartbeat_period, [this] {
+        if (has_heartbeat_) writer_->beat();
+        if (holds_folder_) {
+            const TraceFolder folder(held_folder_->find());
+            if (folder.claimant() == identity().run) folder.beat();
+        }
+        return journal::heartbeat_period;
+    });
+}
+
+TraceFolder Recorder::folder() {
+    if (holds_folder_) return TraceFolder(held_folder_->find());
+    return writer_ && !is_in_scratch() ? TraceFolder(writer_->files().folder().parent_path()) : folder_;
+}
+
+void Recorder::hold_folder() {
+    try {
+        if (holds_folder_ || (writer_ && !is_in_scratch())) return;
+        held_folder_.emplace(folder_.path());
+        holds_folder_ = true;
+    } catch (const Error&) {
+        // The user has been told that it cannot be written.
     }
 }
 
 void Recorder::open_journal(const Settings& settings) {
-    folder_existed_ = fs::exists(home_.path());
     const auto on_stop = [this](const std::string& reason) {
         tracer().change_state([](Tracer& all) { all.stopped = true; });
-        if (!home_.is_first_to("stop")) return;
+        // If the journal was deleted, its folder may be another job's by now. The user is told at the end.
+        std::error_code absent;
+        const journal::Files own = files();
+        if (!fs::exists(own.live(), absent) || !TraceFolder(own.folder().parent_path()).is_first_to("stop")) return;
         tell_user(fmt::format("commtrail: recording has stopped, and the program goes on: {}\n", reason));
     };
     fs::create_directories(home_.journals());
@@ -78,11 +145,12 @@ void Recorder::describe_process(const Settings& settings) {
     process.pid = static_cast<uint64_t>(getpid());
     std::error_code unknown;
     process.program = name(fs::read_symlink("/proc/self/exe", unknown).string());
-    std::ifstream command_line("/proc/self/cmdline");
-    std::string word;
-    std::getline(command_line, word, '\0');
-    while (process.arguments.size() < most_arguments && std::getline(command_line, word, '\0')) {
-        process.arguments.push_back(name(word));
+    if (settings.keep_arguments) {
+        std::ifstream command_line("/proc/self/cmdline");
+        std::string word;
+        std::getline(command_line, word, '\0');
+        while (process.arguments.size() < most_arguments && std::getline(command_line, word, '\0'))
+            process.arguments.push_back(name(word));
     }
     if (const std::optional<LauncherRank> place = launcher_rank()) {
         identity_.rank = WorldRank{place->rank};
@@ -145,6 +213,7 @@ void Recorder::identify(const std::function<void(journal::Identity&)>& change) {
     const std::lock_guard lock(mutex_);
     change(identity_);
     identity_.latest = clock::sample();
+    has_heartbeat_ = journal::has_heartbeat(raw(identity_.rank), identity_.size);
     if (writer_) writer_->identify(identity_);
 }
 
@@ -164,8 +233,12 @@ void Recorder::move_to(const TraceFolder& folder, const Uuid& run) {
     folder_ = folder;
     const TraceFolder home = is_in_scratch() ? TraceFolder::in_scratch(scratch_, run) : folder;
     if (home.path() == home_.path()) return;
-    std::error_code told_by_the_writer;
-    if (is_in_scratch()) fs::create_directories(home.journals(), told_by_the_writer);
+    try {
+        if (is_in_scratch()) home.create_privately();
+        if (is_in_scratch()) fs::create_directories(home.journals());
+    } catch (const std::exception&) {
+        return;  // The journal stays where it is, and is converted from there.
+    }
     if (writer_) writer_->move_to(home.journals());
     remove_empty_folder();
     home_ = home;

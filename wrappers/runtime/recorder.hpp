@@ -3,6 +3,7 @@
 
 #include <tsl/robin_map.h>
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -42,7 +43,14 @@ public:
     void identify(const std::function<void(journal::Identity&)>& change);
     journal::Identity identity();
 
-    const TraceFolder& folder() const { return folder_; }
+    /// The trace folder, where it is now. Of a rename, a process in scratch learns only if it has called `hold_folder`.
+    TraceFolder folder();
+    /// As MPI starts. Before that the process must get no thread, since it may fork or never use MPI.
+    void start_heartbeat();
+    /// For the process that has claimed the trace folder.
+    void hold_folder();
+    /// The folder of this node that takes the place of the trace folder. Empty if there is none.
+    const std::filesystem::path& scratch() const { return scratch_; }
     /// Whether the journal is in a scratch folder, and not in the trace folder.
     bool is_in_scratch() const { return !scratch_.empty(); }
     /// Joins the trace of `run`, which is in `folder`.
@@ -50,7 +58,7 @@ public:
     /// Null if the journal could not be opened.
     journal::Writer* writer() { return writer_.get(); }
     journal::Files files() { return writer_ ? writer_->files() : journal::Files(home_.journals(), name_); }
-    /// A slot on the board, for a OpenHandle and what follows it.
+    /// A slot in the table of open handles, for an OpenHandle and what follows it.
     void* add_slot() { return writer_ ? writer_->add_slot() : new uint64_t[journal::slot_size / sizeof(uint64_t)](); }
     /// Deletes the journal of a process that never started MPI.
     void discard();
@@ -58,13 +66,20 @@ public:
 private:
     template <typename Map, typename Row>
     auto intern(Map& known, const typename Map::key_type& key, journal::Defines what, const Row& row);
-    void open_in_scratch(const Settings& settings);
+    void open_in_scratch(const std::filesystem::path& scratch, const Settings& settings);
+    void open_in_trace_folder(const Settings& settings);
+    /// For a trace folder that cannot hold a live file. False if no folder of this node can either.
+    bool open_on_this_node(const Settings& settings);
     void open_journal(const Settings& settings);
     void inherit_definitions(const Recorder& parent);
     void describe_process(const Settings& settings);
     void remove_empty_folder() const;
 
     TraceFolder folder_;
+    std::optional<HeldFolder> held_folder_;
+    std::atomic<bool> holds_folder_ = false;
+    std::atomic<bool> beats_ = false;
+    std::atomic<bool> has_heartbeat_ = true;
     std::filesystem::path scratch_;
     TraceFolder home_;  ///< Holds the journal.
     bool folder_existed_ = false;

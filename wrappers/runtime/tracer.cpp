@@ -29,11 +29,14 @@ Recorder& Tracer::recorder() {
 }
 
 void Tracer::before_start_of_mpi() {
-    if (has_tried_to_start.exchange(true) || !detached || recorder_ == nullptr) return;
+    if (has_tried_to_start.exchange(true)) return;
     on_own_stack([&] {
         const QuietSignals quiet;
-        stopped = false;
-        recorder_ = new Recorder(settings, recorder_);
+        if (detached && recorder_ != nullptr) {
+            stopped = false;
+            recorder_ = new Recorder(settings, recorder_);
+        }
+        if (!detached) recorder().start_heartbeat();
     });
     change_state([](Tracer& all) { all.detached = false; });
 }

@@ -24,6 +24,11 @@ static inline void expect(int holds, const char* text, int line) {
     exit(70);
 }
 
+/* Never inlined, so that all its sends have one call site. */
+__attribute__((noinline, unused)) static void null_sends(long count) {
+    for (long i = 0; i < count; ++i) MPI_Send(out, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD);
+}
+
 struct Scenario {
     const char* name;
     void (*play)(void);

@@ -8,10 +8,6 @@
 
 static char big[1 << 20];
 
-static void null_sends(long count) {
-    for (long i = 0; i < count; ++i) MPI_Send(out, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD);
-}
-
 static void receive_from(int peer) { MPI_Recv(in, 1, MPI_INT, peer, 7, WORLD, IGNORE); /* SITE receive */ }
 
 static void rest(void) {
@@ -125,7 +121,8 @@ static void no_descriptors(void) {
     busy();
 }
 
-/* For the soak test. After each call that returns, it raises a count in a file that outlives it. */
+/* For the soak test. After each call that returns, it raises a count in a file that outlives it. With a
+ * further argument the loop never ends, so that a late kill still hits it. */
 static int counted(int argc, char** argv) {
     const char* place = getenv("PMI_RANK") ? getenv("PMI_RANK") : getenv("OMPI_COMM_WORLD_RANK");
     volatile long* counts = mmap(NULL, 64, PROT_READ | PROT_WRITE, MAP_SHARED, open(argv[2], O_RDWR), 0);
@@ -133,12 +130,13 @@ static int counted(int argc, char** argv) {
     int found = 0;
     MPI_Init(&argc, &argv), ++*returned;
     MPI_Comm_rank(WORLD, &rank);
-    for (int i = 0; i < 6000; ++i) {
+    for (int i = 0; i < 6000 || argc > 3; ++i) {
+        if (i >= 6000) usleep(200);
         MPI_Request requests[2];
         const int peer = i % 600 == 0 ? 1 - rank : rank;
-        MPI_Irecv(in, 9, MPI_INT, peer, i, WORLD, &requests[0]), ++*returned;
+        MPI_Irecv(in, 9, MPI_INT, peer, i % 30000, WORLD, &requests[0]), ++*returned;
         MPI_Iprobe(peer, 30000, WORLD, &found, IGNORE), ++*returned;
-        MPI_Isend(out, i % 9, MPI_INT, peer, i, WORLD, &requests[1]), ++*returned;
+        MPI_Isend(out, i % 9, MPI_INT, peer, i % 30000, WORLD, &requests[1]), ++*returned;
         MPI_Waitall(2, requests, MPI_STATUSES_IGNORE), ++*returned;
         if (i % 1000 == 0) MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD), ++*returned;
     }

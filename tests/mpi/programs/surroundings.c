@@ -104,10 +104,6 @@ static void* watch_mask(void* unused) {
     return unused;
 }
 
-__attribute__((noinline)) static void null_sends(long count) {
-    for (long i = 0; i < count; ++i) MPI_Send(out, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD);
-}
-
 /* A signal that the main thread blocks would go to another. The first sends have their definitions written out. */
 static void mask(void) {
     pthread_t watcher;
