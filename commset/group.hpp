@@ -13,7 +13,7 @@ public:
     struct Run {
         int32_t first = 0;
         int32_t stride = 0;
-        int32_t end = 0;  ///< The rank in the group that follows this run.
+        int32_t end = 0;  ///< The first rank of the group that is after this run.
 
         friend bool operator==(const Run&, const Run&) = default;
     };

@@ -1,4 +1,4 @@
-// How the ids of one set of definitions read in a merged set.
+// Maps the ids of one set of definitions to those of a merged set.
 #pragma once
 
 #include <tuple>
@@ -12,7 +12,7 @@ public:
     template <typename Id>
     using Of = Table<Id, Id>;
 
-    /// None for none, and for an id that has no row.
+    /// Returns `Id::none` for `Id::none`, and for an id that is not in the map.
     template <typename Id>
     Id operator()(Id id) const {
         const Of<Id>& table = std::get<Of<Id>>(tables);
@@ -23,7 +23,7 @@ public:
     void add(Id merged) {
         std::get<Of<Id>>(tables).add(merged);
     }
-    /// Continues this map through a later merge.
+    /// Makes this map lead to the ids of a later merge, by applying `later` to each of its results.
     void then(const IdMap& later) {
         const auto follow = [&](auto& table) {
             for (auto& id : table) id = later(id);

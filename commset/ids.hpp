@@ -44,7 +44,7 @@ struct Quantity {
 using Ticks = Quantity<struct TickUnit>;
 using Bytes = Quantity<struct ByteUnit>;
 
-/// `whole` less `part`, or 0 where `part` is longer.
+/// `whole` minus `part`, or 0 where `part` is longer.
 constexpr Ticks without(Ticks whole, Ticks part) { return part < whole ? whole - part : Ticks{}; }
 
 template <typename Enum>

@@ -5,7 +5,7 @@
 namespace commtrail {
 namespace {
 
-/// The members that belong to the job, counted from `first`.
+/// Drops the members of other jobs, and adds `first` to the ranks of the rest.
 Group shifted(Group group, WorldRank first) {
     if (has_strangers(group)) {
         std::vector<WorldRank> members = group.members();
@@ -41,7 +41,7 @@ void CommSetMerger::add_comm(const CommSet& local, const Communicator& comm, Wor
     const CommId id = comms_.intern(row, is_first_set_);
     ids.add(id);
     if (id == CommId::none) return;
-    // Only some members may know these.
+    // The member that was merged first may not have known the name or the parent.
     Communicator& merged = merged_.comms[id];
     if (merged.name == NameId::none) merged.name = row.name;
     if (merged.parent == CommId::none && row.parent < id) merged.parent = row.parent;

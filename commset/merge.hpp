@@ -9,18 +9,18 @@
 
 namespace commtrail {
 
-/// Finds rows by their UUID. It stores ids alone, since a job may make millions of communicators.
+/// Finds rows by their UUID. It stores only ids, since a job may make millions of communicators.
 template <typename Id, typename Row>
 class UuidIndex {
 public:
     explicit UuidIndex(Table<Id, Row>& table) : table_(table), ids_(0, Hash{{&table}}, Equal{{&table}}) {}
 
-    /// The id of the row that has this row's UUID. The row is added if there is none, which is not checked for the rows
-    /// of the `first_set`.
+    /// The id of the row that has this row's UUID. If there is no such row, it is added. Rows of the
+    /// `first_set` are all new, and are added without a search.
     Id intern(const Row& row, bool first_set) {
         if (row.uuid.is_nil()) return Id::none;
         if (first_set) return table_.add(row);
-        // Ranks mostly make these in one order, and then the index is never needed.
+        // Ranks usually create these objects in the same order. Then the next row matches, and no index is built.
         last_ = static_cast<Id>(raw(last_) + 1);
         if (table_.contains(last_) && table_[last_].uuid == row.uuid) return last_;
         if (indexed_ == 0) ids_.reserve(table_.size());
@@ -58,10 +58,11 @@ public:
     /// `merged` starts empty.
     explicit CommSetMerger(CommSet& merged) : merged_(merged) {}
 
-    /// `ids` comes with names, regions and sites, and gains the rest. The ranks of `local`'s job count from `first`.
+    /// `ids` must already map names, regions and sites. This adds groups, communicators, windows and files.
+    /// Rank 0 of `local`'s job becomes the world rank `first`.
     void add(const CommSet& local, WorldRank first, IdMap& ids);
-    /// Completes the communicators that span jobs: each job knows only its own members. Members that no job has
-    /// claimed become new processes, from `next` on. Returns the rank after them.
+    /// Completes the communicators that span jobs: each job knows only its own members. Members that belong to no
+    /// known job get new world ranks, from `next` on. Returns the first rank that is still unused.
     WorldRank join_jobs(WorldRank next);
 
 private:

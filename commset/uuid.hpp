@@ -18,7 +18,7 @@ struct Uuid {
     static Uuid of_text(std::string_view text);
     static std::optional<Uuid> parse(std::string_view text);
 
-    /// The identity of something made from this one. Equal facts give equal results on every rank.
+    /// The UUID of an object that is derived from this one. The same `facts` give the same UUID on every rank.
     Uuid child(std::initializer_list<uint64_t> facts) const;
     /// In the usual 8-4-4-4-12 form.
     std::string text() const;

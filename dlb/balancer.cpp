@@ -19,7 +19,7 @@ int Balancer::agree_on(const commtrail_dlb_options& options, bool valid_argument
         comm_.close();
         throw Failure{invalid != 0 ? COMMTRAIL_DLB_BAD_ARGUMENT : COMMTRAIL_DLB_MISMATCH};
     }
-    // Taking turns must give the same result wherever the ranks are placed.
+    // The deterministic mode must give the same result wherever the ranks are placed.
     return options.deterministic != 0 ? 1 : options.ranks_per_node;
 }
 
@@ -52,14 +52,14 @@ void Balancer::setup_round_robin(int64_t jobs) {
         {round_robin, jobs >= 0, static_cast<Word>(jobs), own_share(jobs), Numbering::round_robin(jobs, comm_.size())});
 }
 
-// One reduction checks the arguments, counts the jobs, and keeps the last round's thieves out of this one.
+// One reduction checks the arguments and counts the jobs. It is also the barrier between two rounds.
 void Balancer::start(Plan plan) {
     const bool left_early = protocol_.owes_turns();
     protocol_.leave();
     transport_.settle();
 
     const Word hash = hash_of(std::array<Word, 2>{plan.kind, plan.arguments});
-    std::array<Word, 5> sums{!plan.valid, hash, protocol_.recorder().jobs(), plan.own.size(), left_early};
+    std::array<Word, 5> sums{!plan.valid, hash, protocol_.statistics().jobs(), plan.own.size(), left_early};
     comm_.sum_over_ranks(sums);
     const auto [invalid, hashes, handed_out, jobs, ranks_left_early] = sums;
     protocol_.resume(jobs_ - handed_out);
@@ -80,7 +80,7 @@ const Numbering& Balancer::numbering() const {
 
 commtrail_dlb_stats Balancer::stats() const {
     require(has_round_, COMMTRAIL_DLB_NO_ROUND);
-    return protocol_.recorder().stats(MpiTransport::now());
+    return protocol_.statistics().stats(MpiTransport::now());
 }
 
 }  // namespace commtrail::dlb

@@ -27,7 +27,7 @@ public:
 
     const Numbering& numbering() const;
     commtrail_dlb_stats stats() const;
-    const Communicator& communicator() const { return comm_; }
+    const PrivateComm& communicator() const { return comm_; }
 
 private:
     enum Kind : Word { blocks, ranges, colours, round_robin };
@@ -40,12 +40,12 @@ private:
         Numbering numbering = {};
     };
 
-    /// Collective. Throws the same on all ranks unless they agree. Returns the ranks per node.
+    /// Collective. If the ranks disagree, all throw the same code. Returns the ranks per node.
     int agree_on(const commtrail_dlb_options& options, bool valid_arguments);
     void start(Plan plan);
     Range own_share(Word jobs) const { return share_of(jobs, comm_.rank(), comm_.size()); }
 
-    Communicator comm_;
+    PrivateComm comm_;
     MpiTransport transport_;
     Protocol<MpiTransport> protocol_;
     bool has_round_ = false;

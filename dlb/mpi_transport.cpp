@@ -11,8 +11,8 @@ using namespace std::chrono_literals;
 
 constexpr Time serving_interval = 40us;
 constexpr int64_t most_calls_per_serving = 4096;
-// A thief follows its look with a claim. After a long job the victim stays for that, or the thief would wait out the
-// next job too.
+// A thief first reads a slot and then claims it. After a long job the victim stays in MPI for a moment, so that the
+// claim does not have to wait until the next job ends.
 constexpr Time long_job = 2ms;
 constexpr Time lingering = 10us;
 
@@ -20,23 +20,23 @@ int words_in(size_t bytes) { return static_cast<int>(bytes / sizeof(Word)); }
 
 }  // namespace
 
-MpiTransport::MpiTransport(Communicator& comm, int ranks_per_node) : comm_(comm), windows_(comm, ranks_per_node) {
+MpiTransport::MpiTransport(PrivateComm& comm, int ranks_per_node) : comm_(comm), windows_(comm, ranks_per_node) {
     questions_.fill(MPI_REQUEST_NULL);
 }
 
 void MpiTransport::settle() {
     forget_pace();
     for (MPI_Request& question : questions_) comm_.wait(question);
-    for (; notices_sent_ > 0; --notices_sent_) {
-        Notice& notice = notices_[notices_sent_ - 1];
-        complete(notice.request, notice.neighbour);
+    for (; end_messages_sent_ > 0; --end_messages_sent_) {
+        EndMessage& end_message = end_messages_[end_messages_sent_ - 1];
+        complete(end_message.request, end_message.neighbour);
     }
     comm_.wait(token_request_);
 }
 
 void MpiTransport::close() {
     settle();
-    // Thieves may still be at this rank's slot, and MPI_Win_free need not wait for them before it unmaps.
+    // Thieves may still be reading this rank's slot, and MPI_Win_free need not wait for them before it unmaps.
     comm_.barrier();
     windows_.close();
 }
@@ -82,8 +82,8 @@ void MpiTransport::ask(int victim) {
     }
     if (unused < 0) return;
     answers_[unused].victim = victim;
-    const int words = words_in(sizeof(Glimpse));
-    check(MPI_Rget(&answers_[unused].glimpse, words, MPI_UINT64_T, victim, offsetof(Slot, shown), words, MPI_UINT64_T,
+    const int words = words_in(sizeof(Snapshot));
+    check(MPI_Rget(&answers_[unused].snapshot, words, MPI_UINT64_T, victim, offsetof(Slot, shown), words, MPI_UINT64_T,
                    windows_.remote, &questions_[unused]));
 }
 
@@ -97,12 +97,12 @@ std::optional<Answer> MpiTransport::answer() {
 }
 
 void MpiTransport::tell(int neighbour, int as, Word round) {
-    Notice& notice = notices_.at(notices_sent_++);
-    notice.neighbour = neighbour;
-    notice.round = round;
+    EndMessage& end_message = end_messages_.at(end_messages_sent_++);
+    end_message.neighbour = neighbour;
+    end_message.round = round;
     const auto offset = static_cast<MPI_Aint>(offsetof(Slot, told) + as * sizeof(Word));
-    check(
-        MPI_Rput(&notice.round, 1, MPI_UINT64_T, neighbour, offset, 1, MPI_UINT64_T, windows_.remote, &notice.request));
+    check(MPI_Rput(&end_message.round, 1, MPI_UINT64_T, neighbour, offset, 1, MPI_UINT64_T, windows_.remote,
+                   &end_message.request));
 }
 
 void MpiTransport::pass_token(Token token) {
@@ -110,26 +110,26 @@ void MpiTransport::pass_token(Token token) {
     token_ = token;
     synchronise_memory();
     check(MPI_Isend(&token_, words_in(sizeof token_), MPI_UINT64_T, (comm_.rank() + 1) % comm_.size(),
-                    Communicator::token_tag, comm_.handle(), &token_request_));
+                    PrivateComm::token_tag, comm_.handle(), &token_request_));
 }
 
 Token MpiTransport::await_token() {
     Token token;
     MPI_Request request = MPI_REQUEST_NULL;
     check(MPI_Irecv(&token, words_in(sizeof token), MPI_UINT64_T, (comm_.rank() + comm_.size() - 1) % comm_.size(),
-                    Communicator::token_tag, comm_.handle(), &request));
+                    PrivateComm::token_tag, comm_.handle(), &request));
     comm_.wait(request);
     synchronise_memory();
     return token;
 }
 
 void MpiTransport::synchronise_memory() const {
-    if (!place().one_node()) check(MPI_Win_sync(windows_.remote));
+    if (!layout().one_node()) check(MPI_Win_sync(windows_.remote));
 }
 
 // On one node too, the program's own messages or another balancer may need this rank to enter MPI.
 void MpiTransport::relax() {
-    if (comm_.yield_sometimes() || !place().one_node()) comm_.progress();
+    if (comm_.yield_sometimes() || !layout().one_node()) comm_.progress();
 }
 
 void MpiTransport::serve_now() {
@@ -143,8 +143,8 @@ void MpiTransport::serve_now() {
 
     comm_.progress();
     while (away >= long_job && now() - arrived < lingering) comm_.progress();
-    // A thief that has its claim keeps this node's ranks out too, until it is served to the end.
-    while (load(slot(place().rank).claimed) != 0) relax();
+    // A remote thief's claim blocks the ranks of this node too, so stay in MPI until the thief releases it.
+    while (load(slot(layout().rank).claimed) != 0) relax();
 }
 
 }  // namespace commtrail::dlb

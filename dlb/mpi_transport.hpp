@@ -11,7 +11,7 @@ namespace commtrail::dlb {
 
 class MpiTransport {
 public:
-    MpiTransport(Communicator& comm, int ranks_per_node);
+    MpiTransport(PrivateComm& comm, int ranks_per_node);
     MpiTransport(const MpiTransport&) = delete;
     MpiTransport& operator=(const MpiTransport&) = delete;
     /// Completes what was started and not waited for.
@@ -19,8 +19,8 @@ public:
     /// Collective.
     void close();
 
-    const Place& place() const { return windows_.place; }
-    Slot& slot(int rank) const { return windows_.node_slots[rank - place().node_first]; }
+    const Layout& layout() const { return windows_.layout; }
+    Slot& slot(int rank) const { return windows_.node_slots[rank - layout().node_first]; }
     static Word load(Word& word) { return Atomic(word).load(); }
     static void store(Word& word, Word value) { Atomic(word).store(value, std::memory_order_release); }
     static Word exchange(Word& word, Word value) { return Atomic(word).exchange(value); }
@@ -31,7 +31,7 @@ public:
     Word remote_exchange(int rank, size_t offset, Word value) { return fetch_and(MPI_REPLACE, rank, offset, value); }
     Word remote_fetch_add(int rank, size_t offset, Word value) { return fetch_and(MPI_SUM, rank, offset, value); }
 
-    /// Does nothing if that victim, or too many, have yet to answer.
+    /// Starts to read a victim's slot. Does nothing if such a read is already pending, or too many others are.
     void ask(int victim);
     std::optional<Answer> answer();
     void tell(int neighbour, int as, Word round);
@@ -42,10 +42,10 @@ public:
     static Time now() { return std::chrono::steady_clock::now().time_since_epoch(); }
     void relax();
 
-    /// Entering MPI, or even reading a fine clock, would cost more than the rest of give_more. So calls are counted,
-    /// and the coarse clock catches jobs that turn long all of a sudden.
+    /// Entering MPI, or even reading a fine clock, would cost more than the rest of give_more. So it enters MPI once
+    /// in so many calls, and also whenever the coarse clock ticks, in case the jobs have become longer.
     void serve() {
-        if (!place().one_node() && (--calls_to_skip_ < 0 || coarse_clock() != served_at_coarse_)) serve_now();
+        if (!layout().one_node() && (--calls_to_skip_ < 0 || coarse_clock() != served_at_coarse_)) serve_now();
     }
 
 private:
@@ -53,7 +53,7 @@ private:
     static_assert(Atomic::is_always_lock_free, "a lock would be private to one process");
     static constexpr int most_questions = 4;
 
-    struct Notice {
+    struct EndMessage {
         MPI_Request request = MPI_REQUEST_NULL;
         int neighbour = 0;
         Word round = 0;
@@ -75,7 +75,7 @@ private:
     void complete(MPI_Request& request, int rank);
     Word fetch_and(MPI_Op operation, int rank, size_t offset, Word value);
 
-    Communicator& comm_;
+    PrivateComm& comm_;
     Windows windows_;
 
     int64_t calls_to_skip_ = 0;
@@ -85,8 +85,8 @@ private:
 
     std::array<MPI_Request, most_questions> questions_;
     std::array<Answer, most_questions> answers_;
-    std::array<Notice, tree_neighbours> notices_;
-    size_t notices_sent_ = 0;
+    std::array<EndMessage, tree_neighbours> end_messages_;
+    size_t end_messages_sent_ = 0;
     MPI_Request token_request_ = MPI_REQUEST_NULL;
     Token token_;
 };

@@ -8,19 +8,19 @@ namespace {
 /// Sorts after every job.
 constexpr Range nothing{UINT64_MAX, UINT64_MAX};
 
-Range trade(Communicator& comm, Range range, int to, int from) {
+Range trade(PrivateComm& comm, Range range, int to, int from) {
     Range received = nothing;
     MPI_Request receiving = MPI_REQUEST_NULL;
     MPI_Request sending = MPI_REQUEST_NULL;
-    check(MPI_Irecv(&received, 2, MPI_UINT64_T, from, Communicator::range_tag, comm.handle(), &receiving));
-    check(MPI_Isend(&range, 2, MPI_UINT64_T, to, Communicator::range_tag, comm.handle(), &sending));
+    check(MPI_Irecv(&received, 2, MPI_UINT64_T, from, PrivateComm::range_tag, comm.handle(), &receiving));
+    check(MPI_Isend(&range, 2, MPI_UINT64_T, to, PrivateComm::range_tag, comm.handle(), &sending));
     comm.wait(receiving);
     comm.wait(sending);
     return received;
 }
 
 /// A bitonic sort by front. The lower rank always keeps the lower range, so ranks beyond the last can be left out.
-Range sorted_across_ranks(Communicator& comm, Range range) {
+Range sorted_across_ranks(PrivateComm& comm, Range range) {
     const auto order_with = [&](int64_t partner) {
         if (partner >= comm.size()) return;
         const Range other = trade(comm, range, static_cast<int>(partner), static_cast<int>(partner));
@@ -35,7 +35,7 @@ Range sorted_across_ranks(Communicator& comm, Range range) {
 
 }  // namespace
 
-bool ranges_overlap(Communicator& comm, Range own) {
+bool ranges_overlap(PrivateComm& comm, Range own) {
     const int rank = comm.rank();
     const Range range = sorted_across_ranks(comm, own.empty() ? nothing : own);
     const Range next =

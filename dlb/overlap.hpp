@@ -1,11 +1,11 @@
-// Finds out whether the ranks' ranges of jobs overlap, without any rank holding them all.
+// Finds out whether the ranks' ranges of jobs overlap, and no rank needs to hold them all.
 #pragma once
 
-#include "dlb/communicator.hpp"
+#include "dlb/private_comm.hpp"
 
 namespace commtrail::dlb {
 
 /// Collective. All ranks get the same answer.
-bool ranges_overlap(Communicator& comm, Range own);
+bool ranges_overlap(PrivateComm& comm, Range own);
 
 }  // namespace commtrail::dlb

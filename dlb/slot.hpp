@@ -1,4 +1,4 @@
-// The words that a rank shares with the others, and what the protocol asks of a transport that reaches them.
+// The memory that a rank shares with the others, and the interface of a transport that reads and writes it.
 #pragma once
 
 #include <chrono>
@@ -21,35 +21,36 @@ struct Range {
     Word size() const { return back - front; }
 };
 
-struct Holding {
+/// The jobs that a rank has yet to hand out.
+struct Queue {
     Range range;
-    Word tally = 0;  ///< Jobs that were handed out and are not counted yet. Thieves carry it off with their loot.
+    Word uncounted = 0;  ///< Jobs that were handed out, but not yet reported to rank 0. A thief takes it over.
 };
 
-/// What a thief reads without asking. The holding may be torn or stale, and is only a hint.
-struct Glimpse {
-    Holding holding;
+/// What a thief reads without a lock. The queue may be torn or stale, and is only a hint.
+struct Snapshot {
+    Queue queue;
     Word over = 0;  ///< The latest round that the owner knows to have ended.
     Word world_rank = 0;
 };
 
-/// A rank's neighbours in the tree along which the end of a round is told: its parent and two children.
+/// A rank's neighbours in the tree that spreads the end of a round: its parent and two children.
 inline constexpr int tree_neighbours = 3;
 
-/// No word is updated both by CPU atomics and by MPI. A flag that one side sets, the other only polls for zero or for
-/// one value, which MPI's unified memory model allows. The holding changes under `busy` or `claimed` alone.
+/// No word is updated both by CPU atomics and by MPI. A word that one of the two sets is only polled by the other,
+/// which MPI's unified memory model allows. The queue changes only while `busy` or `claimed` is held.
 struct alignas(128) Slot {
-    Glimpse shown;
-    Word busy = 0;     ///< CPU: a rank of this node is using the holding.
+    Snapshot shown;
+    Word busy = 0;     ///< CPU: a rank of this node is using the queue.
     Word claimed = 0;  ///< MPI: a rank of another node is using it.
 
-    alignas(64) Word told[tree_neighbours] = {};  ///< MPI: the latest round that each neighbour has called ended.
-    Word unreported = 0;                          ///< CPU, on a node's first rank: tallies on their way to `counted`.
+    alignas(64) Word told[tree_neighbours] = {};  ///< MPI: for each neighbour, the latest round whose end it has sent.
+    Word unreported = 0;                          ///< CPU, on a node's first rank: jobs on their way to `counted`.
     Word counted = 0;  ///< On rank 0: jobs handed out in all rounds, modulo 2^64. CPU on one node, MPI on several.
 };
 
-/// Where a rank stands. Ranks are numbered node by node.
-struct Place {
+/// A rank's number, and the ranks that share its node. Ranks are numbered node by node.
+struct Layout {
     int rank = 0;
     int ranks = 1;
     int node_first = 0;
@@ -61,27 +62,27 @@ struct Place {
 
 struct Answer {
     int victim = 0;
-    Glimpse glimpse;
+    Snapshot snapshot;
 };
 
-/// Gives the turn in the deterministic mode.
+/// In the deterministic mode, only the rank that has the token may take jobs.
 struct Token {
     Word jobs_left = 0;
     Word informed = 0;  ///< Ranks that have seen it with no job left.
-    Word leaving = 0;   ///< Its latest holders in a row that want no more jobs.
+    Word leaving = 0;   ///< How many ranks in a row have passed it on and want no more jobs.
 };
 
 template <typename T>
 concept Transport = requires(T transport, Word word, int rank, size_t offset, Token token) {
     // The slots of this node. `load` and `store` acquire and release; the other two are full fences.
-    { transport.place() } -> std::convertible_to<Place>;
+    { transport.layout() } -> std::convertible_to<Layout>;
     { transport.slot(rank) } -> std::same_as<Slot&>;
     { transport.load(word) } -> std::same_as<Word>;
     transport.store(word, word);
     { transport.exchange(word, word) } -> std::same_as<Word>;
     { transport.fetch_add(word, word) } -> std::same_as<Word>;
 
-    // Any slot, by byte offset. Each is complete at its target on return. Words move in any order.
+    // Any slot, by byte offset. Each is complete at its target on return. Its words may arrive in any order.
     transport.get(rank, offset, &word, sizeof word);
     transport.put(rank, offset, &word, sizeof word);
     { transport.remote_exchange(rank, offset, word) } -> std::same_as<Word>;
@@ -96,7 +97,7 @@ concept Transport = requires(T transport, Word word, int rank, size_t offset, To
     { transport.await_token() } -> std::same_as<Token>;
 
     { transport.now() } -> std::same_as<Time>;
-    transport.serve();  // Between jobs: lets other nodes' operations in.
+    transport.serve();  // Between jobs: enters MPI, so that operations from other nodes complete.
     transport.relax();  // The body of a waiting loop.
 };
 

@@ -41,20 +41,20 @@ void add(Stats& all, const Stats& row) {
         all.*time = std::max(all.*time, row.*time);
 }
 
-/// Rank 0 calls for each row, so that they do not pile up in its queue of unexpected messages.
-Stats fetch_row(const Communicator& comm, int rank) {
+/// Rank 0 asks for each row, so that the rows do not pile up in its queue of unexpected messages.
+Stats fetch_row(const PrivateComm& comm, int rank) {
     Stats row;
-    check(MPI_Sendrecv(nullptr, 0, MPI_BYTE, rank, Communicator::stats_tag, &row, sizeof row, MPI_BYTE, rank,
-                       Communicator::stats_tag, comm.handle(), MPI_STATUS_IGNORE));
+    check(MPI_Sendrecv(nullptr, 0, MPI_BYTE, rank, PrivateComm::stats_tag, &row, sizeof row, MPI_BYTE, rank,
+                       PrivateComm::stats_tag, comm.handle(), MPI_STATUS_IGNORE));
     return row;
 }
 
 }  // namespace
 
-void print_table(const Communicator& comm, const Stats& own, FILE* file) {
+void print_table(const PrivateComm& comm, const Stats& own, FILE* file) {
     if (comm.rank() != 0) {
-        check(MPI_Recv(nullptr, 0, MPI_BYTE, 0, Communicator::stats_tag, comm.handle(), MPI_STATUS_IGNORE));
-        check(MPI_Send(&own, sizeof own, MPI_BYTE, 0, Communicator::stats_tag, comm.handle()));
+        check(MPI_Recv(nullptr, 0, MPI_BYTE, 0, PrivateComm::stats_tag, comm.handle(), MPI_STATUS_IGNORE));
+        check(MPI_Send(&own, sizeof own, MPI_BYTE, 0, PrivateComm::stats_tag, comm.handle()));
         return;
     }
     print_heading(file);
@@ -66,7 +66,7 @@ void print_table(const Communicator& comm, const Stats& own, FILE* file) {
         add(all, row);
         working_seconds += row.seconds * row.efficiency;
     }
-    // Against the slowest rank: one that was let go early was idle for the rest of the round.
+    // Relative to the slowest rank: a rank that finished early was idle for the rest of the round.
     all.efficiency = all.seconds > 0 ? working_seconds / (all.seconds * comm.size()) : 1;
     print_row(file, "all", all);
     require(std::fflush(file) == 0 && std::ferror(file) == 0, COMMTRAIL_DLB_CANNOT_WRITE);

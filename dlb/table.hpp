@@ -5,11 +5,11 @@
 
 #include <cstdio>
 
-#include "dlb/communicator.hpp"
+#include "dlb/private_comm.hpp"
 
 namespace commtrail::dlb {
 
 /// Collective. Rank 0 prints, and holds one other rank's row at a time.
-void print_table(const Communicator& comm, const commtrail_dlb_stats& own, FILE* file);
+void print_table(const PrivateComm& comm, const commtrail_dlb_stats& own, FILE* file);
 
 }  // namespace commtrail::dlb

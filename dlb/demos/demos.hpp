@@ -14,7 +14,7 @@ struct Settings {
     commtrail_dlb_options balancer{};
 };
 
-/// Bad usage that all ranks see alike.
+/// Bad usage. All ranks throw it, and one prints it.
 struct Refusal : std::runtime_error {
     using std::runtime_error::runtime_error;
 };

@@ -72,7 +72,7 @@ int mandelbrot(const Settings& settings) {
     const Comparison comparison = compare({"Mandelbrot set", rows, draw_row}, balancer);
     if (!comparison.correct) return cli::exit_finding;
 
-    // Each rank has drawn a row right or left it zero.
+    // In each rank's copy, a row is either complete or all zeros.
     MPI_Reduce(picture ? MPI_IN_PLACE : shades.data(), picture ? shades.data() : nullptr,
                static_cast<int>(shades.size()), MPI_UINT8_T, MPI_BOR, 0, MPI_COMM_WORLD);
     on_rank_0([&] {

@@ -21,7 +21,7 @@ uint64_t burn(uint64_t state, double steps, Balancer& balancer) {
     return state;
 }
 
-/// Falls with the cube of the job's place, and has mean 1.
+/// Falls with the cube of the job's number, and has mean 1.
 double skewed_cost(int64_t job, int64_t jobs) {
     return 4 * std::pow(1 - static_cast<double>(job) / static_cast<double>(jobs), 3);
 }

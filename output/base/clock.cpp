@@ -28,7 +28,7 @@ std::string text_of(const char* path) {
 }  // namespace
 
 void choose(bool force_monotonic) {
-    // The kernel keeps the counter as its own source only while it is invariant and in step on all processors.
+    // The kernel uses the counter as its clock source only if its rate is constant and all processors agree on it.
     const std::string source = text_of("/sys/devices/system/clocksource/clocksource0/current_clocksource");
     uses_counter = !force_monotonic && (source == "tsc\n" || source == "arch_sys_counter\n");
 }
@@ -42,7 +42,7 @@ uint64_t monotonic_ns() {
 ClockSample sample() {
     ClockSample best;
     Ticks shortest{UINT64_MAX};
-    // The quickest of a few tries is one that was not interrupted.
+    // Keep the quickest of a few tries, since that one was probably not interrupted.
     for (int attempt = 0; attempt < 3; ++attempt) {
         const Ticks before = now();
         const uint64_t monotonic = monotonic_ns();

@@ -13,7 +13,7 @@ struct ClockSample {
     uint64_t date_ns = 0;
 };
 
-/// The rate of the clock between two samples; 1 if they are no time apart.
+/// The rate of the clock between two samples; 1 if they have the same time.
 double ticks_per_nanosecond(const ClockSample& first, const ClockSample& last);
 /// Unix time.
 uint64_t date_now_ns();

@@ -1,4 +1,4 @@
-// The straight line that takes one process's clock to the trace's.
+// The linear correction from one process's clock to the trace's clock.
 #pragma once
 
 #include <cmath>
@@ -14,7 +14,7 @@ struct ClockOffset {
     int64_t offset = 0;
 };
 
-/// The line through two offsets, as OTF2's readers draw it. By default the clocks are the same.
+/// Interpolates between two offsets, as OTF2's readers do. By default the clocks are the same.
 struct ClockCorrection {
     ClockOffset start{};
     ClockOffset end{};

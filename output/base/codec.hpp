@@ -1,4 +1,4 @@
-// Values as varints. A structure takes part by listing its fields with COMMTRAIL_FIELDS.
+// Encodes values as varints. To be encoded, a structure lists its fields with COMMTRAIL_FIELDS.
 #pragma once
 
 #include <bit>
@@ -91,7 +91,7 @@ constexpr Value from_number(uint64_t number) {
     return at;
 }
 
-/// How many numbers a value is, if that does not depend on it. Else 0.
+/// How many varints encode a value of this type, or 0 if the count varies.
 template <typename Value>
 inline constexpr size_t numbers_in = Scalar<Value> ? 1 : 0;
 template <Structure Value>
@@ -139,7 +139,7 @@ std::string encoded(const Values&... values) {
     return out;
 }
 
-/// Reads what `encode` wrote. It never reads past its bytes, and allocates no more than they can fill.
+/// Reads what `encode` wrote. It never reads past its bytes, and never allocates more elements than they can hold.
 class Cursor {
 public:
     Cursor() = default;

@@ -180,7 +180,7 @@ void SpaceWatch::require(const File& file, uint64_t bytes) {
         throw Error("the file system of {} has {} free, and {} of that is left to the program (--reserve)",
                     file.path().parent_path().string(), bytes_label({available}), bytes_label({reserve}));
     }
-    // Asking is slow on a parallel file system. So small a share is safe even when thousands of ranks take it at once.
+    // fstatvfs is slow on a parallel file system. This share is small enough for thousands of ranks to take at once.
     allowance_ = (available - bytes - reserve) / 16384;
 }
 

@@ -32,7 +32,7 @@ public:
     }
     void append(std::string_view first, std::string_view second = {});
     void allocate(uint64_t offset, uint64_t size);
-    /// Reports what a network file system finds out only now.
+    /// Throws for write errors that a network file system reports late.
     void close();
 
     /// False if someone else holds the lock. It lasts until the file is closed or the process ends, however it ends.
@@ -66,8 +66,8 @@ std::string_view bytes_of(const Value& value) {
 /// While it lives, this thread's writes fail with an error and raise neither SIGXFSZ nor SIGPIPE. It keeps `errno`.
 class QuietSignals {
 public:
-    /// With `hold_all`, other signals wait or go to another thread. That is for short and rare work, which a handler
-    /// that calls MPI must not find half done.
+    /// With `hold_all`, other signals wait or go to another thread. Use it for short and rare work that
+    /// must not be interrupted by a signal handler that calls MPI.
     explicit QuietSignals(bool hold_all = false);
     ~QuietSignals();
     QuietSignals(const QuietSignals&) = delete;

@@ -11,7 +11,7 @@ std::string host_name();
 std::string environment_value(const char* variable);
 /// TMPDIR, or else /tmp.
 std::string temporary_folder();
-/// The first of the colon-separated `folders` that has a program `name`, joined with it. A name with a slash is not
+/// The path of the program `name` in the first of the colon-separated `folders` that has it. A name with a slash is not
 /// searched for. Relative paths count from `directory`. Empty if there is no such program.
 std::filesystem::path find_program(const std::string& name, const std::string& folders = environment_value("PATH"),
                                    const std::filesystem::path& directory = {});

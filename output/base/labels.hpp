@@ -21,7 +21,7 @@ std::string count_label(uint64_t count);
 std::string count_label(uint64_t count, std::string_view thing);
 /// `rank 3` or `ranks 0-7,9`, from sorted ranks. A long list ends with how many are left out.
 std::string ranks_label(std::span<const WorldRank> ranks);
-/// `text` with control characters escaped, so that a name from a trace cannot drive the terminal.
+/// `text` with control characters and invalid UTF-8 escaped as `\xNN`, so that a name cannot control the terminal.
 std::string printable(std::string_view text);
 
 }  // namespace commtrail

@@ -7,7 +7,7 @@
 
 namespace commtrail {
 
-/// The place in its job that the launcher has given this process.
+/// This process's rank and the size of its job, as the launcher gives them.
 struct LauncherRank {
     int32_t rank = 0;
     int32_t size = 0;
@@ -16,7 +16,7 @@ struct LauncherRank {
 /// Empty if no launcher has started this process.
 std::optional<LauncherRank> launcher_rank();
 
-/// Call it between a last message and MPI_Abort, at which Hydra drops the output that it has not yet passed on.
+/// Call it between a last message and MPI_Abort. At an abort, Hydra drops the output that it has not yet passed on.
 inline void let_launcher_pass_output_on() { std::this_thread::sleep_for(std::chrono::milliseconds(500)); }
 
 }  // namespace commtrail

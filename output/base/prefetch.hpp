@@ -1,4 +1,4 @@
-// With thousands of ranks, what is in flight outgrows the cache, and the time goes into waiting for memory.
+// Prefetching. With thousands of ranks, the pending messages do not fit into the cache.
 #pragma once
 
 #include <cstddef>

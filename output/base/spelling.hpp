@@ -1,4 +1,4 @@
-// Names the nearest right word for a mistyped one.
+// Suggests the nearest known word for a mistyped one.
 #pragma once
 
 #include <span>
@@ -7,7 +7,7 @@
 
 namespace commtrail {
 
-/// The word of `known` that a slip of the fingers would turn into `typed`, or empty.
+/// The word of `known` that differs from `typed` only by a typing error, or empty.
 std::string misspelt_word(std::string_view typed, std::span<const std::string> known);
 /// The same, or else a word that `typed` shortens (`--depth`) or lengthens (`--output-dir`).
 std::string nearest_word(std::string_view typed, std::span<const std::string> known);

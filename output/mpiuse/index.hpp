@@ -9,7 +9,7 @@
 
 namespace commtrail::mpiuse {
 
-/// The lines of one file that hold the rows of one rank in one step. Rows of others may lie between them.
+/// The lines of one file that hold the rows of one rank in one step. Other rows may lie between them.
 struct Section {
     WorldRank rank{};
     int32_t step = 0;
@@ -24,7 +24,7 @@ struct Section {
 /// What one pass over some of the files has found. The indexes of different files can be appended.
 struct Index {
     std::vector<Section> sections;
-    std::map<std::string, int32_t, std::less<>> subtypes;  ///< With a number that the files give each.
+    std::map<std::string, int32_t, std::less<>> subtypes;  ///< Each with the first `isubtype` that the files give it.
     int32_t stated_ranks = 0;
     uint64_t stated_tick_rate = 0;
 };

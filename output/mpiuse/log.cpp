@@ -29,7 +29,7 @@ public:
     bool read(std::vector<Event>& batch, size_t limit) override {
         batch.clear();
         while (batch.size() < std::max<size_t>(limit, 1)) {
-            const PlacedRow* row = rows_.next();
+            const LocatedRow* row = rows_.next();
             if (row == nullptr) break;
             translate(*row, batch);
         }
@@ -38,37 +38,37 @@ public:
     }
 
 private:
-    using Kind = std::tuple<Direction, WorldRank, CommId, Tag, Bytes>;
+    using RequestKey = std::tuple<Direction, WorldRank, CommId, Tag, Bytes>;
     struct Posting {
-        Kind kind;
+        RequestKey key;
         uint64_t since_step;
         RequestId request;
 
         bool operator<(const Posting& other) const {
-            return std::tie(kind, since_step, request) < std::tie(other.kind, other.since_step, other.request);
+            return std::tie(key, since_step, request) < std::tie(other.key, other.since_step, other.request);
         }
     };
 
-    void translate(const PlacedRow& placed, std::vector<Event>& batch) {
-        const Row& row = placed.row;
+    void translate(const LocatedRow& located, std::vector<Event>& batch) {
+        const Row& row = located.row;
         while (step_->number != row.step) ++step_;
-        // The threads of a rank take their row before they read the clock, so times can be a little out of order.
+        // The threads of a rank reserve a row before they read the clock, so times can be a little out of order.
         const Ticks before = std::exchange(now_, std::max(now_, step_->begin + Ticks{row.since_step}));
-        const CommId comm = placed.comm;
+        const CommId comm = located.comm;
         const SiteId site{raw(comm)};
         const Rank peer{raw(row.peer)};
-        const Kind kind{row.direction, row.peer, comm, row.tag, row.bytes};
+        const RequestKey key{row.direction, row.peer, comm, row.tag, row.bytes};
         const bool sends = row.direction == Direction::send;
         const auto call = [&](RegionId region, const Event::Body& body) {
             batch.insert(batch.end(), {{now_, event::Enter{region, site}}, {now_, body}, {now_, event::Leave{region}}});
         };
-        const RequestId here{uint64_t{placed.file} << line_bits | placed.line};
+        const RequestId here{uint64_t{located.file} << line_bits | located.line};
         if (row.posts) {
-            posted_.insert({kind, row.since_step, here});
+            posted_.insert({key, row.since_step, here});
             if (sends) return call(isend, event::Send{comm, peer, row.tag, SendMode::standard, row.bytes, here});
             return call(irecv, event::ReceivePost{here, comm, peer, row.tag});
         }
-        const RequestId request = take_posting(kind, row, here);
+        const RequestId request = take_posting(key, row, here);
         if (log_.has_tick_rate_ && now_ > before) {
             constexpr double polls_per_second = 1e5;
             const double polls = std::min(log_.definitions_.timeline.seconds(now_ - before) * polls_per_second, 1e9);
@@ -79,11 +79,11 @@ private:
         call(wait, event::Receive{comm, peer, row.tag, row.bytes, request});
     }
 
-    /// An event gives the size of a receive only at its end, so one that the log leaves active needs an end too.
+    /// Only a Receive event has the size of a receive. So a receive that the log never completes gets one at the end.
     void release_requests(std::vector<Event>& batch, size_t limit) {
         while (!posted_.empty() && batch.size() < std::max<size_t>(limit, 1)) {
             const Posting posting = posted_.extract(posted_.begin()).value();
-            const auto [direction, peer, comm, tag, bytes] = posting.kind;
+            const auto [direction, peer, comm, tag, bytes] = posting.key;
             if (direction == Direction::send) continue;
             batch.insert(batch.end(), {{now_, event::Enter{request_free, SiteId{raw(comm)}}},
                                        {now_, event::Receive{comm, Rank{raw(peer)}, tag, bytes, posting.request}},
@@ -92,12 +92,12 @@ private:
     }
 
     /// Among equal requests, the one that was posted `dtic` ago, or else the oldest.
-    RequestId take_posting(const Kind& kind, const Row& row, RequestId here) {
-        auto found = posted_.lower_bound({kind, row.since_step - row.active, RequestId::none});
-        if (found == posted_.end() || found->kind != kind || found->since_step != row.since_step - row.active) {
-            found = posted_.lower_bound({kind, 0, RequestId::none});
+    RequestId take_posting(const RequestKey& key, const Row& row, RequestId here) {
+        auto found = posted_.lower_bound({key, row.since_step - row.active, RequestId::none});
+        if (found == posted_.end() || found->key != key || found->since_step != row.since_step - row.active) {
+            found = posted_.lower_bound({key, 0, RequestId::none});
         }
-        if (found == posted_.end() || found->kind != kind) {
+        if (found == posted_.end() || found->key != key) {
             throw Error(
                 "{}: this row completes a {} of {} bytes with tag {}, but no row before it posts one of that size",
                 log_.place(here), row.direction == Direction::send ? "send" : "recv", row.bytes.value, raw(row.tag));

@@ -7,14 +7,14 @@
 namespace commtrail::mpiuse {
 namespace {
 
-/// The rows of one step on their way to its part of the scratch file.
-struct Heap {
+/// Collects rows of one step, and writes them to that step's part of the scratch file.
+struct StepBuffer {
     uint64_t next = 0;
     uint64_t end = 0;
-    std::vector<PlacedRow> rows{};
+    std::vector<LocatedRow> rows{};
 
     void write_to(replay::ScratchFile& file) {
-        if (!rows.empty()) file.write(next * sizeof(PlacedRow), std::as_bytes(std::span(rows)));
+        if (!rows.empty()) file.write(next * sizeof(LocatedRow), std::as_bytes(std::span(rows)));
         next += std::exchange(rows, {}).size();
     }
 };
@@ -35,13 +35,13 @@ RankRows::RankRows(const Files& files, const Subtypes& subtypes, std::span<const
     if (is_regrouped_) regroup(in_file_order);
 }
 
-const PlacedRow* RankRows::next() {
+const LocatedRow* RankRows::next() {
     if (is_regrouped_) {
         constexpr uint64_t rows_per_fetch = 512;
         if (!fetched_.empty()) fetched_.pop_back();
         if (fetched_.empty()) {
             fetched_.resize(std::min(rows_per_fetch, rows_left_ - rows_fetched_));
-            regrouped_.read(rows_fetched_ * sizeof(PlacedRow), std::as_writable_bytes(std::span(fetched_)));
+            regrouped_.read(rows_fetched_ * sizeof(LocatedRow), std::as_writable_bytes(std::span(fetched_)));
             std::reverse(fetched_.begin(), fetched_.end());
             rows_fetched_ += fetched_.size();
         }
@@ -66,7 +66,7 @@ void RankRows::go_to(const Section& section) {
     reader_->seek(section.first);
 }
 
-const PlacedRow& RankRows::read() {
+const LocatedRow& RankRows::read() {
     std::optional<Row> row;
     do {
         row = reader_->next();
@@ -79,25 +79,25 @@ const PlacedRow& RankRows::read() {
 
 void RankRows::regroup(const std::vector<const Section*>& in_file_order) {
     constexpr uint64_t most_rows_held = 1 << 15;
-    std::map<int32_t, Heap> heaps;
+    std::map<int32_t, StepBuffer> buffers;
     for (const Section& section : sections_) {
-        heaps[section.step] = {rows_left_, rows_left_ + section.rows};
+        buffers[section.step] = {rows_left_, rows_left_ + section.rows};
         rows_left_ += section.rows;
     }
-    std::vector<Heap*> filled;
+    std::vector<StepBuffer*> filled;
     uint64_t held = 0;
     for (const Section* section : in_file_order) {
         if (!reader_ || row_.file != section->file) go_to(*section);
-        // The sections of a file count its rows between them, though not each its own.
+        // The steps are mixed, so a row may belong to another section. The counts still add up to the file's rows.
         for (uint64_t count = 0; count < section->rows; ++count) {
-            const auto found = heaps.find(read().row.step);
-            if (found == heaps.end()) report_change();
-            Heap& heap = found->second;
-            if (heap.next + heap.rows.size() == heap.end) report_change();
-            if (heap.rows.empty()) filled.push_back(&heap);
-            heap.rows.push_back(row_);
+            const auto found = buffers.find(read().row.step);
+            if (found == buffers.end()) report_change();
+            StepBuffer& buffer = found->second;
+            if (buffer.next + buffer.rows.size() == buffer.end) report_change();
+            if (buffer.rows.empty()) filled.push_back(&buffer);
+            buffer.rows.push_back(row_);
             if (++held % most_rows_held != 0 && held != rows_left_) continue;
-            for (Heap* each : std::exchange(filled, {})) each->write_to(regrouped_);
+            for (StepBuffer* each : std::exchange(filled, {})) each->write_to(regrouped_);
         }
     }
 }

@@ -10,7 +10,7 @@ namespace commtrail::mpiuse {
 
 using Subtypes = std::map<std::string_view, CommId>;
 
-struct PlacedRow {
+struct LocatedRow {
     Row row;  ///< Without its `subtype`.
     CommId comm{};
     uint32_t file = 0;
@@ -23,12 +23,12 @@ public:
     RankRows(const Files& files, const Subtypes& subtypes, std::span<const Section> sections);
 
     /// Null at the end. Valid until the next call.
-    const PlacedRow* next();
+    const LocatedRow* next();
 
 private:
     void go_to(const Section& section);
     /// The rank's next row in the open file.
-    const PlacedRow& read();
+    const LocatedRow& read();
     /// For steps whose rows are mixed, as in a log that was sorted by time.
     void regroup(const std::vector<const Section*>& in_file_order);
     [[noreturn]] void report_change() const;
@@ -41,12 +41,12 @@ private:
 
     std::unique_ptr<std::istream> input_;
     std::optional<RowReader> reader_;
-    PlacedRow row_;
+    LocatedRow row_;
 
     bool is_regrouped_ = false;
     replay::ScratchFile regrouped_;
     uint64_t rows_fetched_ = 0;
-    std::vector<PlacedRow> fetched_;  ///< The next row is the last.
+    std::vector<LocatedRow> fetched_;  ///< The next row is the last.
 };
 
 }  // namespace commtrail::mpiuse

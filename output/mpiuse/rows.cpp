@@ -62,25 +62,25 @@ void RowReader::seek(Position row) {
 }
 
 std::optional<Row> RowReader::next() {
-    // Prose may stand above the first row, and above a header where titled files were joined.
-    uint64_t prose_line = 0;
+    // A title may stand above the first row. In a joined file, it may also stand above each later header.
+    uint64_t title_line = 0;
     while (std::optional<std::string_view> line = next_line()) {
         constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
         if (line->starts_with(byte_order_mark)) line->remove_prefix(byte_order_mark.size());
         split(*line, fields_);
         if (fields_.empty()) continue;
         if (fields_[0].starts_with('#') || fields_[0] == field_names[stic]) {
-            if (!fields_[0].starts_with("##")) prose_line = 0;
+            if (!fields_[0].starts_with("##")) title_line = 0;
             read_comment({fields_.front().begin(), fields_.back().end()});
         } else if (looks_like_row()) {
-            if (prose_line != 0) break;
+            if (title_line != 0) break;
             seen_row_ = true;
             return parse();
-        } else if (seen_row_ && prose_line == 0) {
-            prose_line = line_start_.line;
+        } else if (seen_row_ && title_line == 0) {
+            title_line = line_start_.line;
         }
     }
-    if (prose_line != 0) reject(prose_line, "this is neither a row nor a comment; start a comment with #");
+    if (title_line != 0) reject(title_line, "this is neither a row nor a comment; start a comment with #");
     return std::nullopt;
 }
 
@@ -124,7 +124,7 @@ void RowReader::read_comment(std::string_view line) {
         if (value == 0 || value > most) reject(line_start_.line, fmt::format("'{}' is out of range", printable(line)));
         return value;
     };
-    stated_ranks_ = std::max(stated_ranks_, static_cast<int32_t>(stated(ranks_comment, most_ranks)));
+    stated_ranks_ = std::max(stated_ranks_, static_cast<int32_t>(stated(ranks_comment, most_ranks_in_a_log)));
     stated_tick_rate_ = std::max(stated_tick_rate_, stated(tick_rate_comment, most_ticks));
 }
 
@@ -148,8 +148,8 @@ Row RowReader::parse() const {
     // The threads of a rank read different counters, so a short request can seem to take less than no time.
     row.active = static_cast<uint64_t>(std::max<int64_t>(number<int64_t>(dtic, INT64_MIN, INT64_MAX), 0));
     row.step = number<int32_t>(step, INT32_MIN, INT32_MAX);
-    row.rank = WorldRank{number<int32_t>(rank, 0, most_ranks - 1)};
-    row.peer = WorldRank{number<int32_t>(otherrank, 0, most_ranks - 1)};
+    row.rank = WorldRank{number<int32_t>(rank, 0, most_ranks_in_a_log - 1)};
+    row.peer = WorldRank{number<int32_t>(otherrank, 0, most_ranks_in_a_log - 1)};
     row.direction = fields_[type] == "send" ? Direction::send : Direction::receive;
     number<int32_t>(itype, INT32_MIN, INT32_MAX);
     row.subtype = fields_[subtype];

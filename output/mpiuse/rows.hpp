@@ -11,7 +11,7 @@
 
 namespace commtrail::mpiuse {
 
-inline constexpr int32_t most_ranks = 1 << 21;
+inline constexpr int32_t most_ranks_in_a_log = 1 << 21;
 inline constexpr uint64_t most_ticks = uint64_t{1} << 62;
 inline constexpr uint64_t largest_message = uint64_t{1} << 46;
 
@@ -27,7 +27,7 @@ struct Row {
     WorldRank rank{};
     WorldRank peer{};
     Direction direction = Direction::send;
-    std::string_view subtype{};  ///< When read, valid until the next row.
+    std::string_view subtype{};  ///< From a RowReader, valid until its next row.
     int32_t subtype_number = 0;
     bool posts = true;  ///< Otherwise the request completes.
     Tag tag{};
@@ -44,7 +44,7 @@ public:
     /// `name` is for messages.
     RowReader(std::istream& input, std::string name) : input_(input), name_(std::move(name)) {}
 
-    /// Goes on at the start of a row.
+    /// Continues reading at the start of a row.
     void seek(Position row);
     /// Throws an Error with the file and line at a malformed row.
     std::optional<Row> next();
@@ -68,7 +68,7 @@ private:
     std::string name_;
     std::string buffer_;
     size_t consumed_ = 0;
-    char line_end_ = '\n';  ///< That of the last line, and so the one to search for first.
+    char line_end_ = '\n';  ///< How the last line ended. The next line probably ends in the same way.
     Position next_;
     Position line_start_;
     std::vector<std::string_view> fields_;

@@ -27,7 +27,7 @@ std::vector<Report> simulate(const Machine& machine, const std::vector<Round>& r
                 cluster.spend(round.cost(slice));
             } while (round.quitter != rank);
             report.left_at = cluster.now();
-            report.stats = protocol.recorder().stats(cluster.now());
+            report.stats = protocol.statistics().stats(cluster.now());
             report.remote_operations = transport.remote_operations() - operations_before;
             protocol.leave();
             transport.settle();

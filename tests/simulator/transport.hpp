@@ -12,12 +12,12 @@ class Transport {
 public:
     Transport(Cluster& cluster, int rank) : cluster_(cluster), machine_(cluster.machine) {
         const int first = rank - rank % machine_.ranks_per_node;
-        place_ = {rank, machine_.ranks, first, std::min(machine_.ranks_per_node, machine_.ranks - first)};
+        layout_ = {rank, machine_.ranks, first, std::min(machine_.ranks_per_node, machine_.ranks - first)};
     }
 
-    const dlb::Place& place() const { return place_; }
+    const dlb::Layout& layout() const { return layout_; }
     dlb::Slot& slot(int rank) {
-        if (!place_.on_node(rank)) throw std::logic_error("a rank reached into another node's memory");
+        if (!layout_.on_node(rank)) throw std::logic_error("a rank reached into another node's memory");
         return cluster_.slots[rank];
     }
     Word load(Word& word) { return access(word); }
@@ -63,14 +63,14 @@ public:
     }
 
     void pass_token(dlb::Token token) {
-        const int next = (place_.rank + 1) % place_.ranks;
+        const int next = (layout_.rank + 1) % layout_.ranks;
         cluster_.spend(machine_.latency);
         if (cluster_.mailboxes[next].token) throw std::logic_error("a token was left over");
         cluster_.mailboxes[next].token = token;
         if (std::exchange(cluster_.mailboxes[next].awaited, false)) cluster_.wake(next);
     }
     dlb::Token await_token() {
-        Cluster::Mailbox& mailbox = cluster_.mailboxes[place_.rank];
+        Cluster::Mailbox& mailbox = cluster_.mailboxes[layout_.rank];
         mailbox.awaited = !mailbox.token;
         if (mailbox.awaited) cluster_.suspend();
         return *std::exchange(mailbox.token, std::nullopt);
@@ -125,7 +125,7 @@ private:
 
     Cluster& cluster_;
     const Machine& machine_;
-    dlb::Place place_;
+    dlb::Layout layout_;
     std::list<Question> questions_;
     Time last_arrival_{};
     int64_t remote_operations_ = 0;

@@ -1,4 +1,4 @@
-#include "dlb/communicator.hpp"
+#include "dlb/private_comm.hpp"
 
 #include <sched.h>
 
@@ -6,7 +6,7 @@
 
 namespace commtrail::dlb {
 
-Communicator::Communicator(MPI_Comm original) {
+PrivateComm::PrivateComm(MPI_Comm original) {
     require(original != MPI_COMM_NULL, COMMTRAIL_DLB_BAD_COMMUNICATOR);
     int is_inter = 0;
     check(MPI_Comm_test_inter(original, &is_inter));
@@ -23,14 +23,14 @@ Communicator::Communicator(MPI_Comm original) {
     check(MPI_Comm_size(comm_, &size_));
 }
 
-void Communicator::close() { check(MPI_Comm_free(&comm_)); }
+void PrivateComm::close() { check(MPI_Comm_free(&comm_)); }
 
-void Communicator::progress() const {
+void PrivateComm::progress() const {
     int found = 0;
     check(MPI_Iprobe(MPI_ANY_SOURCE, unused_tag, comm_, &found, MPI_STATUS_IGNORE));
 }
 
-bool Communicator::yield_sometimes() {
+bool PrivateComm::yield_sometimes() {
     constexpr unsigned spins_per_yield = 64;
     if (++spins_ % spins_per_yield != 0) return false;
     sched_yield();
@@ -38,7 +38,7 @@ bool Communicator::yield_sometimes() {
 }
 
 // MPI_Wait would spin through whole time slices where ranks outnumber cores.
-void Communicator::wait(MPI_Request& request) {
+void PrivateComm::wait(MPI_Request& request) {
     spins_ = 0;
     while (request != MPI_REQUEST_NULL) {
         int done = 0;
@@ -47,14 +47,14 @@ void Communicator::wait(MPI_Request& request) {
     }
 }
 
-void Communicator::sum_over_ranks(std::span<Word> words) {
+void PrivateComm::sum_over_ranks(std::span<Word> words) {
     MPI_Request request = MPI_REQUEST_NULL;
     check(MPI_Iallreduce(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()), MPI_UINT64_T, MPI_SUM, comm_,
                          &request));
     wait(request);
 }
 
-void Communicator::barrier() {
+void PrivateComm::barrier() {
     MPI_Request request = MPI_REQUEST_NULL;
     check(MPI_Ibarrier(comm_, &request));
     wait(request);

@@ -4,17 +4,17 @@
 // common. Two that create windows at once on one machine then fail, or use each other's memory.
 #pragma once
 
-#include "dlb/communicator.hpp"
+#include "dlb/private_comm.hpp"
 
 namespace commtrail::dlb {
 
-class WindowTurn {
+class WindowLock {
 public:
     /// Collective. One rank on each machine sets `for_machine`.
-    WindowTurn(Communicator& comm, bool for_machine);
-    ~WindowTurn() { release(); }
-    WindowTurn(const WindowTurn&) = delete;
-    WindowTurn& operator=(const WindowTurn&) = delete;
+    WindowLock(PrivateComm& comm, bool for_machine);
+    ~WindowLock() { release(); }
+    WindowLock(const WindowLock&) = delete;
+    WindowLock& operator=(const WindowLock&) = delete;
 
 private:
     void release();

@@ -1,4 +1,4 @@
-#include "dlb/window_turn.hpp"
+#include "dlb/window_lock.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -22,8 +22,8 @@ constexpr bool windows_can_collide = false;
 }  // namespace
 
 // The lock is on the launcher's folder for this job and machine. Waiting for it while other machines' locks are held
-// could deadlock, so all are given back and tried again.
-WindowTurn::WindowTurn(Communicator& comm, bool for_machine) {
+// could deadlock, so if one is taken, all ranks release theirs and try again.
+WindowLock::WindowLock(PrivateComm& comm, bool for_machine) {
     if (!windows_can_collide) return;
     const char* folder = for_machine ? std::getenv("PMIX_SERVER_TMPDIR") : nullptr;
     std::minstd_rand random(getpid());
@@ -37,7 +37,7 @@ WindowTurn::WindowTurn(Communicator& comm, bool for_machine) {
     }
 }
 
-void WindowTurn::release() {
+void WindowLock::release() {
     if (folder_ >= 0) close(std::exchange(folder_, -1));
 }
 

@@ -1,4 +1,4 @@
-// The balancer's private copy of a communicator, and its ways of waiting.
+// The balancer's private copy of a communicator, with waits that give up the core.
 #pragma once
 
 #include <mpi.h>
@@ -9,13 +9,13 @@
 
 namespace commtrail::dlb {
 
-class Communicator {
+class PrivateComm {
 public:
     enum Tag { token_tag, range_tag, stats_tag, unused_tag };
 
-    explicit Communicator(MPI_Comm original);
-    Communicator(const Communicator&) = delete;
-    Communicator& operator=(const Communicator&) = delete;
+    explicit PrivateComm(MPI_Comm original);
+    PrivateComm(const PrivateComm&) = delete;
+    PrivateComm& operator=(const PrivateComm&) = delete;
     /// Collective, and so not left to a destructor.
     void close();
 
@@ -23,9 +23,9 @@ public:
     int rank() const { return rank_; }
     int size() const { return size_; }
 
-    /// Lets MPI work off what other ranks have sent.
+    /// Lets MPI process what other ranks have sent.
     void progress() const;
-    /// Gives up the core once in many calls, and says so: the rank that is waited for may need it.
+    /// Gives up the core once in many calls, since the awaited rank may need it. Returns whether it did.
     bool yield_sometimes();
     void wait(MPI_Request& request);
     void sum_over_ranks(std::span<Word> words);

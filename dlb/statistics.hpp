@@ -10,7 +10,7 @@
 
 namespace commtrail::dlb {
 
-class Recorder {
+class Statistics {
 public:
     static constexpr char working[] = "dlb work";
     static constexpr char stealing[] = "dlb steal";
@@ -23,7 +23,7 @@ public:
         count_left(own_jobs);
     }
 
-    /// Goes to one of the regions above, or with null to none.
+    /// Ends the open region, and begins one of those above unless `region` is null.
     void enter(const char* region) {
         if (!traced_ || region == region_) return;
         if (region_ != nullptr) commtrail_region_end();

@@ -1,4 +1,4 @@
-// Changes a rank's holding, with everyone else shut out.
+// Changes a rank's queue, with mutual exclusion.
 //
 // Ranks of its node compete for `busy` with a CPU atomic, and the others for `claimed` with an MPI atomic. Each winner
 // then reads the other side's flag, as in Dekker's algorithm, and goes on only if that is clear.
@@ -9,13 +9,13 @@
 namespace commtrail::dlb {
 
 template <Transport T>
-class Holdings {
+class QueueAccess {
 public:
-    explicit Holdings(T& transport) : transport_(transport), own_(transport.slot(transport.place().rank)) {}
+    explicit QueueAccess(T& transport) : transport_(transport), own_(transport.slot(transport.layout().rank)) {}
 
-    Holding read(Holding& shared) {
+    Queue read(Queue& shared) {
         return {{transport_.load(shared.range.front), transport_.load(shared.range.back)},
-                transport_.load(shared.tally)};
+                transport_.load(shared.uncounted)};
     }
 
     template <typename Change>
@@ -27,11 +27,11 @@ public:
             }
     }
 
-    /// Never waits: false if another rank is in the way.
+    /// Never waits: false if another rank is changing it.
     template <typename Change>
     bool try_change(int rank, Change change) {
-        return transport_.place().on_node(rank) ? change_on_node(transport_.slot(rank), change)
-                                                : change_remote(rank, change);
+        return transport_.layout().on_node(rank) ? change_on_node(transport_.slot(rank), change)
+                                                 : change_remote(rank, change);
     }
 
 private:
@@ -40,12 +40,12 @@ private:
         if (transport_.exchange(slot.busy, 1) != 0) return false;
         const bool alone = transport_.load(slot.claimed) == 0;
         if (alone) [[likely]] {
-            Holding& shared = slot.shown.holding;
-            Holding holding = read(shared);
-            change(holding);
-            transport_.store(shared.range.front, holding.range.front);
-            transport_.store(shared.range.back, holding.range.back);
-            transport_.store(shared.tally, holding.tally);
+            Queue& shared = slot.shown.queue;
+            Queue queue = read(shared);
+            change(queue);
+            transport_.store(shared.range.front, queue.range.front);
+            transport_.store(shared.range.back, queue.range.back);
+            transport_.store(shared.uncounted, queue.uncounted);
         }
         transport_.store(slot.busy, 0);
         return alone;
@@ -55,14 +55,14 @@ private:
     template <typename Change>
     bool change_remote(int rank, Change& change) {
         if (transport_.remote_exchange(rank, offsetof(Slot, claimed), 1) != 0) return false;
-        // One get for both would not do: it could read the holding before the flag.
+        // One get for both would not do: it could read the queue before the flag.
         Word busy = 0;
         transport_.get(rank, offsetof(Slot, busy), &busy, sizeof busy);
         if (busy == 0) {
-            Holding holding;
-            transport_.get(rank, offsetof(Slot, shown.holding), &holding, sizeof holding);
-            change(holding);
-            transport_.put(rank, offsetof(Slot, shown.holding), &holding, sizeof holding);
+            Queue queue;
+            transport_.get(rank, offsetof(Slot, shown.queue), &queue, sizeof queue);
+            change(queue);
+            transport_.put(rank, offsetof(Slot, shown.queue), &queue, sizeof queue);
         }
         transport_.remote_exchange(rank, offsetof(Slot, claimed), 0);
         return busy == 0;
