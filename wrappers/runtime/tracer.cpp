@@ -35,10 +35,10 @@ void Tracer::before_start_of_mpi() {
         if (detached && recorder_ != nullptr) {
             stopped = false;
             recorder_ = new Recorder(settings, recorder_);
+            change_state([](Tracer& all) { all.detached = false; });
         }
         if (!detached) recorder().start_heartbeat();
     });
-    change_state([](Tracer& all) { all.detached = false; });
 }
 
 }  // namespace commtrail
