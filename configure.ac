@@ -37,7 +37,7 @@ AM_CONDITIONAL([CORE], [test -z "$with_core"])
 AS_IF([test -z "$with_core"], [CORE_BUILD=], [CORE_BUILD=$(cd "$with_core" && pwd)/])
 AC_SUBST([CORE_BUILD])
 
-PKG_CHECK_MODULES([CORE], [otf2 libdw fmt libxxhash libzstd])
+PKG_CHECK_MODULES([CORE], [otf2 libdw libelf fmt libxxhash libzstd])
 PKG_CHECK_MODULES([HEADER_ONLY], [CLI11 nlohmann_json])
 PKG_CHECK_MODULES([PNG], [libpng])
 AC_LANG([C++])

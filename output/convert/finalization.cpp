@@ -5,7 +5,6 @@
 #include "output/base/error.hpp"
 #include "output/folder/staging.hpp"
 #include "output/merge/merge_node.hpp"
-#include "output/merge/symbols.hpp"
 #include "output/pack/pack_writer.hpp"
 #include "output/team/collectors.hpp"
 
@@ -81,6 +80,7 @@ private:
             throw Error("the trace folder {} was deleted while the job ran", delivery_.claimed_as);
         if (delivery_.claimed_as.empty() && folder_.claimant()) throw Error("{}", folder_.why_taken());
         staging_.emplace(folder_, identity_.run, Staging::Kind::job);
+        node_.resolve(folder_.binaries());
         if (delivery_.packs) {
             fs::create_directories(area_.streams());
             return;
@@ -153,7 +153,7 @@ private:
 
     void publish() {
         Definitions& definitions = node_.keep();
-        resolve_sites(definitions);  // Only now, so that its memory does not add to that of writing events.
+
         outcome_.complete(definitions, team_.size());
         calibrate(definitions.timeline, *process_);
         summary_ = outcome_.summary(definitions, delivery_.packs ? folder_.pack_index() : folder_.anchor());

@@ -40,10 +40,13 @@ bool parse_switch(std::string_view text) {
 constexpr Setting settings[] = {
     {"output", "DIR", "The trace folder (default: commtrail-trace, or the next free commtrail-trace-N)",
      [](std::string_view text, Settings& into) { into.output = text; }},
-    {"call-depth", "N", "Record call paths of up to N frames (default: 1, the call site)",
+    {"call-depth", "N",
+     "Write calling-context events with up to N frames, for Vampir's stack view (default: 1, plain events)",
      [](std::string_view text, Settings& into) {
          into.call_depth = parse_number(text, 1, Settings::deepest_call_path);
      }},
+    {"sample-rate", "HZ", "Samples a second of each thread (default: 100; 0 for none)",
+     [](std::string_view text, Settings& into) { into.sample_rate = parse_number(text, 0, 1000); }},
     {"max-size", "SIZE", "Keep only the most recent events, within SIZE per rank (such as 200M)",
      [](std::string_view text, Settings& into) {
          const uint64_t size = parse_size(text);

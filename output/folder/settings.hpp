@@ -15,6 +15,7 @@ struct Settings {
 
     std::filesystem::path output = "commtrail-trace";
     uint32_t call_depth = 1;
+    uint32_t sample_rate = 100;
     uint64_t max_size = 0;
     std::optional<uint64_t> reserve;
     std::filesystem::path scratch;

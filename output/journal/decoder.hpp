@@ -73,6 +73,7 @@ private:
     void apply(const record::Expect& expect);
     void apply(const record::Collective& collective);
     void apply(const record::Polls& polls);
+    static void apply(const Sample&) { throw Malformed(); }  ///< Samples have a stream of their own.
     bool start(RequestId request);
     bool complete(RequestId request);
     void enter(CallSiteId call_site, uint64_t polls = 0, Ticks busy = {});

@@ -27,12 +27,13 @@ void publish(Value& field, std::type_identity_t<Value> value) {
 struct BlockHeader {
     static constexpr uint32_t expected_magic = 0x424a5443;  // "CTJB"
     static constexpr uint32_t definitions_stream = UINT32_MAX;
+    static constexpr uint32_t samples_stream = UINT32_MAX - 1;
     static constexpr uint32_t largest = 1 << 28;
 
     uint32_t magic = expected_magic;
     uint32_t version = format_version;
     uint64_t checksum = 0;  ///< XXH3 of all that follows it. 0 in the live file.
-    uint32_t stream = 0;    ///< The thread, or `definitions_stream`.
+    uint32_t stream = 0;    ///< The thread, or one of the two streams above.
     uint32_t sequence = 0;  ///< Counts a stream's blocks. It stands before `size`, for readers of a live file.
     uint32_t size = 0;
     uint32_t packed_size = 0;                    ///< In a pack, the size of the zstd frame that holds the records.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "output/journal/decoder.hpp"
+#include "output/journal/sample_decoder.hpp"
 
 namespace commtrail::journal {
 namespace {
@@ -17,6 +18,13 @@ void fit_archive_to_budget(PlacedJournal& process) {
             bytes_from.emplace(batch.front().time, batch.size() * bytes_per_event);
         }
     }
+    // Samples grow threefold, and may take an eighth of the budget beside that.
+    std::vector<Block>& samples = process.journal.samples;
+    const uint64_t most_blocks =
+        process.journal.identity().budget / 24 / (samples.empty() ? 1 : samples[0].header.size + 1);
+    if (samples.size() > most_blocks + 1)
+        samples.erase(samples.begin(), samples.end() - static_cast<ptrdiff_t>(most_blocks + 1));
+
     uint64_t total = 0;
     for (const auto& [time, bytes] : bytes_from) {
         if ((total += bytes) <= process.journal.identity().budget) continue;
@@ -71,6 +79,7 @@ Ticks PlacedJournal::last_event() const {
         Decoder decoder(*this, index, Decoder::Purpose::archive, std::max<size_t>(thread.blocks.size(), 1) - 1);
         while (decoder.read(batch, 256)) last = std::max(last, decoder.now());
     }
+    for (const Sample& sample : last_samples(*this)) last = std::max(last, sample.time);
     return last;
 }
 

@@ -59,8 +59,9 @@ void drop_damaged(std::vector<Block>& blocks, uint32_t thread, ProcessJournal& j
         if (block.load(buffer)) return false;
         // A running job with a budget deletes old blocks while they are being read.
         if (!journal.running) {
-            journal.damage.push_back(fmt::format("block {} of thread {} is damaged, and its {} of records are lost",
-                                                 block.header.sequence, thread, bytes_label({block.header.size})));
+            journal.damage.push_back(fmt::format("block {} of {} is damaged, and its {} of records are lost",
+                                                 block.header.sequence, stream_label(thread),
+                                                 bytes_label({block.header.size})));
         }
         return true;
     });
@@ -98,6 +99,10 @@ void load_threads(const Files& files, LiveFile& live, uint64_t tail_bytes, Proce
 
 }  // namespace
 
+std::string stream_label(uint32_t stream) {
+    return stream == BlockHeader::samples_stream ? "the samples" : fmt::format("thread {}", stream);
+}
+
 ProcessJournal ProcessJournal::open(const Files& files, const Options& options) {
     ProcessJournal journal;
     journal.name = files.name();
@@ -109,6 +114,7 @@ ProcessJournal ProcessJournal::open(const Files& files, const Options& options) 
     load_definitions(files, live, journal);
     journal.running = options.life == Life::running;
     load_threads(files, live, options.tail_bytes, journal);
+    journal.set_samples_apart();
     journal.open_handles = std::move(live.open_handles);
     journal.stopped = std::move(live.stopped);
     if (options.tail_bytes != 0 || journal.identity().budget != 0) return journal;
@@ -119,6 +125,10 @@ ProcessJournal ProcessJournal::open(const Files& files, const Options& options) 
                                                                      written - thread.blocks.size(), written)});
     }
     return journal;
+}
+
+void ProcessJournal::set_samples_apart() {
+    if (auto stream = threads.extract(BlockHeader::samples_stream)) samples = std::move(stream.mapped().blocks);
 }
 
 bool ProcessJournal::holds_start_of(RequestId request) const {

@@ -42,6 +42,9 @@ struct ThreadJournal {
     bool has_holes() const { return !blocks.empty() && blocks.back().header.sequence + size_t{1} != blocks.size(); }
 };
 
+/// `thread 3`, or `the samples`.
+std::string stream_label(uint32_t stream);
+
 struct ProcessJournal {
     struct Options {
         /// Leaves out older blocks, so that about this much of each thread remains. 0 reads all.
@@ -53,12 +56,15 @@ struct ProcessJournal {
     static ProcessJournal open(const Files& files, const Options& options);
 
     const Identity& identity() const { return definitions.identity; }
+    /// Files store the stream of samples like that of a thread. This moves it from `threads` to `samples`.
+    void set_samples_apart();
     /// Whether the record that started `request` is among the blocks.
     bool holds_start_of(RequestId request) const;
 
     std::string name;
     LocalDefinitions definitions;
     std::map<uint32_t, ThreadJournal> threads;
+    std::vector<Block> samples;
     std::vector<OpenHandle> open_handles;
     bool running = false;             ///< False also where that is not known.
     std::string stopped;              ///< Why recording stopped early, or empty.

@@ -3,6 +3,7 @@
 
 #include "output/base/codec.hpp"
 #include "output/journal/format.hpp"
+#include "output/model/samples.hpp"
 
 namespace commtrail::journal {
 
@@ -81,7 +82,8 @@ inline constexpr uint64_t first_call_site_code = 48;
     X(34, event::Counter, r.name, r.value)                                                                             \
     X(35, event::Value, r.name, r.value)                                                                               \
     X(36, event::Mark, r.name)                                                                                         \
-    X(37, event::Recording, r.on)
+    X(37, event::Recording, r.on)                                                                                      \
+    X(38, Sample, r.kind, r.system_thread, r.thread, r.site, r.amount)
 // clang-format on
 
 template <typename Record>

@@ -6,6 +6,7 @@
 #include "output/base/parallel.hpp"
 #include "output/clocks/causality.hpp"
 #include "output/clocks/clock_alignment.hpp"
+#include "output/journal/sample_decoder.hpp"
 #include "output/merge/merge.hpp"
 #include "output/merge/outcome.hpp"
 #include "output/merge/symbols.hpp"
@@ -47,10 +48,10 @@ struct JobJournals {
 }  // namespace
 
 JournalTrace::JournalTrace(const TraceFolder& folder, const Options& options) : options_{options.tail_bytes} {
-    place(open_journals(folder));
+    place(open_journals(folder), folder);
     if (present_.empty() && folder.scratch()) throw Error("{}", advice_to_gather(folder));
     if (present_.empty()) throw Error("{} holds no trace: no rank has recorded anything there", folder.path().string());
-    resolve_sites(definitions_);
+
     reference_ = &align_clocks(present_);
     set_timeline(folder);
     if (options.tail_bytes == 0 && !is_live()) {
@@ -99,7 +100,7 @@ std::vector<ProcessJournal> JournalTrace::open_journals(const TraceFolder& folde
     return journals;
 }
 
-void JournalTrace::place(std::vector<ProcessJournal> journals) {
+void JournalTrace::place(std::vector<ProcessJournal> journals, const TraceFolder& folder) {
     const Uuid run = journals.empty() ? Uuid{} : journals.front().identity().run;
     std::map<Uuid, JobJournals> by_uuid;
     for (ProcessJournal& journal : journals) {
@@ -116,6 +117,7 @@ void JournalTrace::place(std::vector<ProcessJournal> journals) {
                      [](const JobJournals* a, const JobJournals* b) { return a->started < b->started; });
 
     Merger merger(definitions_);
+    std::vector<IdMap> ids;
     for (const JobJournals* job : jobs) {
         const auto first = static_cast<WorldRank>(processes_.size());
         for (ProcessJournal* journal : job->ranks) {
@@ -123,11 +125,17 @@ void JournalTrace::place(std::vector<ProcessJournal> journals) {
             if (journal == nullptr) continue;
             processes_[rank] = std::make_unique<PlacedJournal>(std::move(*journal), rank);
             PlacedJournal& process = *present_.emplace_back(processes_[rank].get());
-            process.place(merger.add(process.journal.definitions, first));
+            ids.push_back(merger.add(process.journal.definitions, first));
             process.release_comms();
         }
     }
     processes_.resize(static_cast<size_t>(raw(merger.join_jobs(static_cast<WorldRank>(processes_.size())))));
+
+    const RenumberedSites sites = resolve_sites(definitions_, folder.binaries());
+    for (size_t i = 0; i < present_.size(); ++i) {
+        sites.renumber(ids[i]);
+        present_[i]->place(std::move(ids[i]));
+    }
 }
 
 void JournalTrace::set_ends(const TraceFolder& folder) {
@@ -148,6 +156,11 @@ std::unique_ptr<EventReader> JournalTrace::events(LocationId location) {
     if (placed == nullptr) return std::make_unique<NoEvents>();
     const size_t first = placed->first_block_for(thread.thread, options_.from);
     return std::make_unique<journal::Decoder>(*placed, thread.thread, journal::Decoder::Purpose::tools, first);
+}
+
+std::shared_ptr<SampleReader> JournalTrace::samples(WorldRank rank) {
+    if (!definitions_.samples.contains(rank)) return nullptr;
+    return std::make_shared<journal::SampleDecoder>(*process(rank), process(rank)->clock);
 }
 
 bool JournalTrace::is_live() const {

@@ -20,6 +20,7 @@ public:
 
     const Definitions& definitions() const override { return definitions_; }
     std::unique_ptr<EventReader> events(LocationId location) override;
+    std::shared_ptr<SampleReader> samples(WorldRank rank) override;
     std::vector<std::string> flaws() const override { return flaws_; }
     bool is_live() const override;
 
@@ -36,7 +37,7 @@ public:
 
 private:
     std::vector<journal::ProcessJournal> open_journals(const TraceFolder& folder);
-    void place(std::vector<journal::ProcessJournal> journals);
+    void place(std::vector<journal::ProcessJournal> journals, const TraceFolder& folder);
     void set_timeline(const TraceFolder& folder);
     void set_ends(const TraceFolder& folder);
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "output/journal/local_definitions.hpp"
+#include "output/merge/symbols.hpp"
 
 namespace commtrail {
 
@@ -15,6 +16,11 @@ void MergeNode::absorb(std::string offer) {
 Definitions& MergeNode::keep() {
     merger_.reset();
     return merged_;
+}
+
+void MergeNode::resolve(const std::filesystem::path& kept_binaries) {
+    const RenumberedSites sites = resolve_sites(keep(), kept_binaries);
+    for (IdMap& map : maps_) sites.renumber(map);
 }
 
 std::string MergeNode::offer() { return journal::encoded(std::exchange(keep(), {})); }

@@ -1,6 +1,7 @@
 // One rank's part in merging definitions up a tree and handing the global ids back down.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -16,6 +17,8 @@ public:
     /// Ends the way up. The root keeps its definitions; the others give them up in this message for their parent.
     std::string offer();
     Definitions& keep();
+    /// On the root, before it answers. See `resolve_sites`.
+    void resolve(const std::filesystem::path& kept_binaries);
 
     /// Takes the parent's `answer`, after which the maps lead to global ids. The root's do from the start.
     void settle(std::string_view answer);

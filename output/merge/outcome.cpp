@@ -7,17 +7,21 @@
 
 #include "output/base/labels.hpp"
 #include "output/base/parallel.hpp"
+#include "output/journal/sample_decoder.hpp"
 #include "output/merge/merge.hpp"
 
 namespace commtrail {
 namespace {
 
-std::vector<GapCause> gaps_of(const journal::ProcessJournal& journal) {
+std::vector<GapCause> gaps_of(const journal::PlacedJournal& process) {
+    const journal::ProcessJournal& journal = process.journal;
     std::vector<GapCause> gaps = journal.gaps;
     for (const std::string& damage : journal.damage) gaps.push_back({GapKind::damaged, damage});
     const journal::Identity& identity = journal.identity();
     if (!journal.stopped.empty()) {
         gaps.push_back({GapKind::cut_short, "recording was cut short: " + journal.stopped});
+    } else if (const auto signal = identity.finished ? std::nullopt : journal::fatal_signal(process)) {
+        gaps.push_back({GapKind::died_of_signal, "died of " + signal_label(static_cast<int>(signal->amount))});
     } else if (!identity.finished) {
         gaps.push_back(
             {GapKind::unfinished, journal.running ? "still running" : "stopped without finishing MPI_Finalize"});
@@ -32,29 +36,39 @@ std::vector<GapCause> gaps_of(const journal::ProcessJournal& journal) {
     return gaps;
 }
 
+Outcome with_samples(Outcome outcome, const journal::PlacedJournal& process, otf2::Writer& writer) {
+    journal::SampleDecoder samples(process);
+    for (auto& [rank, count] : outcome.samples) count = writer.write_samples(rank, samples, process.clock);
+    return outcome;
+}
+
 }  // namespace
 
 Outcome Outcome::of(const journal::PlacedJournal& process) {
     constexpr uint64_t bytes_per_event = 3;
+    constexpr uint64_t bytes_per_sample = 16;
     Outcome outcome;
     outcome.processes[process.rank] = mapped(process.journal.identity().process, process.ids);
     for (const auto& [index, thread] : process.journal.threads) {
         Location& location = outcome.locations.emplace_back(Location{process.rank, index});
         for (const journal::Block& block : thread.blocks) location.events += block.header.size / bytes_per_event;
     }
+    for (const journal::Block& block : process.journal.samples)
+        outcome.samples[process.rank] += block.header.size / bytes_per_sample;
     // A reader may round a corrected time the other way.
     const Ticks rounding{process.clock.is_identity() ? 0U : 1U};
     outcome.begin = process.clock.to_trace(process.begin()) - rounding;
     outcome.end = process.clock.to_trace(process.end) + rounding;
     outcome.process_time = outcome.end - outcome.begin;
-    for (const GapCause& gap : gaps_of(process.journal)) outcome.gaps[gap] = {process.rank};
+    for (const GapCause& gap : gaps_of(process)) outcome.gaps[gap] = {process.rank};
     return outcome;
 }
 
 Outcome Outcome::write_events(const journal::PlacedJournal& process, otf2::Writer& writer) {
-    return read_events(process, [&](const Location& location, const Process& row, EventReader& events) {
+    const auto write = [&](const Location& location, const Process& row, EventReader& events) {
         return writer.write_location(location, row, events, process.clock);
-    });
+    };
+    return with_samples(read_events(process, write), process, writer);
 }
 
 Outcome Outcome::write_nothing(WorldRank rank, otf2::Writer& writer) {
@@ -71,7 +85,7 @@ Outcome Outcome::write_events_in_parallel(const journal::PlacedJournal& process,
         helper->close();
         return count;
     };
-    return read_events(process, write, true);
+    return with_samples(read_events(process, write, true), process, writer);
 }
 
 Outcome Outcome::read_events(const journal::PlacedJournal& process, const Consumer& consume, bool in_parallel) {
@@ -95,6 +109,7 @@ Outcome Outcome::read_events(const journal::PlacedJournal& process, const Consum
 void Outcome::add(const Outcome& other) {
     processes.insert(other.processes.begin(), other.processes.end());
     locations.insert(locations.end(), other.locations.begin(), other.locations.end());
+    samples.insert(other.samples.begin(), other.samples.end());
     begin = std::min(begin, other.begin);
     end = std::max(end, other.end);
     process_time += other.process_time;
@@ -118,7 +133,8 @@ void Outcome::complete(Definitions& definitions, int32_t ranks) const {
     });
     definitions.locations = {};
     for (const Location& location : sorted) definitions.locations.add(location);
-    definitions.gaps.clear();
+    definitions.samples = samples;
+    std::erase_if(definitions.gaps, [](const Gap& gap) { return gap.kind != GapKind::note || !gap.ranks.empty(); });
     for (auto& [gap, of] : all_gaps) {
         std::sort(of.begin(), of.end());
         definitions.gaps.push_back({gap.kind, of, fmt::format("{}: {}", ranks_label(of), gap.text)});

@@ -30,6 +30,7 @@ struct Outcome {
 
     std::map<WorldRank, Process> processes;
     std::vector<Location> locations;
+    std::map<WorldRank, uint64_t> samples;
     Ticks begin{UINT64_MAX};
     Ticks end{};
     Ticks process_time{};
@@ -44,7 +45,7 @@ namespace journal {
 COMMTRAIL_FIELDS(Location, r.rank, r.thread, r.events)
 COMMTRAIL_FIELDS(Decoder::Usage, r.calls, r.time)
 COMMTRAIL_FIELDS(GapCause, r.kind, r.text)
-COMMTRAIL_FIELDS(Outcome, r.processes, r.locations, r.begin, r.end, r.process_time, r.usage, r.gaps)
+COMMTRAIL_FIELDS(Outcome, r.processes, r.locations, r.samples, r.begin, r.end, r.process_time, r.usage, r.gaps)
 }  // namespace journal
 
 }  // namespace commtrail

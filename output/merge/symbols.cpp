@@ -1,188 +1,106 @@
 #include "output/merge/symbols.hpp"
 
-#include <cxxabi.h>
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
-#include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
-#include <cstdlib>
-#include <filesystem>
-#include <memory>
-#include <optional>
+#include <map>
+#include <span>
+#include <tuple>
+#include <utility>
+
+#include "output/merge/debug_information.hpp"
 
 namespace commtrail {
 namespace {
 
-struct Free {
-    void operator()(void* memory) const { std::free(memory); }
-};
+namespace fs = std::filesystem;
 
-std::string demangled(const char* name) {
-    if (name == nullptr) return {};
-    if (!std::string_view(name).starts_with("_Z")) return name;
-    const std::unique_ptr<char, Free> plain(abi::__cxa_demangle(name, nullptr, nullptr, nullptr));
-    return plain ? plain.get() : name;
+constexpr std::string_view substitute_prefix = "size and date: ";
+
+bool is_same_build(const Module& module, const DebugInformation& file) {
+    if (!module.build_id.starts_with(substitute_prefix)) return file.is_open() && file.build_id() == module.build_id;
+    struct stat facts {};
+    return stat(module.path.c_str(), &facts) == 0 && substitute_build_id(facts) == module.build_id;
 }
 
-/// Stands in for libdw's standard search, which would go on to ask a debuginfod server.
-int find_local_debug_file(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, const char* file,
-                          const char* link, GElf_Word crc, char** found) {
-    int descriptor = dwfl_build_id_find_debuginfo(module, data, name, base, file, link, crc, found);
-    if (file == nullptr || link == nullptr) return descriptor;
-    const std::filesystem::path folder = std::filesystem::path(file).parent_path();
-    for (const auto& place : {folder, folder / ".debug", "/usr/lib/debug" / folder.relative_path()}) {
-        if (descriptor < 0 && place / link != file) descriptor = open((place / link).c_str(), O_RDONLY | O_CLOEXEC);
+/// False if no file has the module as it ran.
+bool describe(const Module& module, const fs::path& kept, FramesByOffset& frames) {
+    DebugInformation file(kept_copy(kept, module));
+    if (!file.is_open()) {
+        file = DebugInformation(module.path);
+        if (!is_same_build(module, file)) return false;
     }
-    return descriptor;
+    // Nearly every run has samples in glibc. Its lines tell users nothing, and take a tenth of a second to unpack.
+    const std::string name = fs::path(module.path).filename();
+    const bool is_of_glibc = name.starts_with("libc.so") || name.starts_with("libm.so") || name.starts_with("ld-linux");
+    is_of_glibc ? file.name_from_symbols(frames) : file.describe(frames);
+    return true;
 }
 
-const char* text_of(Dwarf_Die* die, unsigned attribute) {
-    Dwarf_Attribute storage;
-    return dwarf_formstring(dwarf_attr_integrate(die, attribute, &storage));
-}
-
-Dwarf_Word number_of(Dwarf_Die* die, unsigned attribute) {
-    Dwarf_Attribute storage;
-    Dwarf_Word number = 0;
-    dwarf_formudata(dwarf_attr(die, attribute, &storage), &number);
-    return number;
-}
-
-class DebugInformation {
-public:
-    explicit DebugInformation(const Module& module) : session_(dwfl_begin(&callbacks), dwfl_end) {
-        std::error_code unreadable;
-        if (!std::filesystem::is_regular_file(module.path, unreadable)) return;
-        module_ = dwfl_report_elf(session_.get(), "", module.path.c_str(), -1, 0, true);
-        dwfl_report_end(session_.get(), nullptr, nullptr);
-        const unsigned char* bits = nullptr;
-        GElf_Addr address = 0;
-        const int size = module_ != nullptr ? dwfl_module_build_id(module_, &bits, &address) : 0;
-        if (module.build_id != std::string(bits, bits + std::max(size, 0))) module_ = nullptr;
-    }
-
-    void describe(Site& site) {
-        if (module_ == nullptr) return;
-        const Dwarf_Addr call = site.offset - 1;  // The return address may belong to the next line.
-        Dwarf_Addr bias = 0;
-        if (Dwarf_Die* unit = unit_of(call, bias)) {
-            describe_line(unit, call - bias, site);
-            describe_function(unit, call - bias, site);
-            const char* folder = text_of(unit, DW_AT_comp_dir);
-            if (site.line != 0 && folder != nullptr)
-                site.file = (std::filesystem::path(folder) / site.file).lexically_normal();
-        }
-    }
-
-    /// Names the functions that have no debug information. libdw's own search would read all symbols for each site.
-    void name_functions(std::map<uint64_t, Site>& by_offset) {
-        const auto lacks_name = [](const auto& row) { return row.second.function.empty(); };
-        if (module_ == nullptr || std::none_of(by_offset.begin(), by_offset.end(), lacks_name)) return;
-        // Backwards, since a global name comes after the local ones of the same function.
-        for (int index = dwfl_module_getsymtab(module_); index-- > 1;) {
-            GElf_Sym symbol{};
-            GElf_Addr start = 0;
-            const char* name = dwfl_module_getsym_info(module_, index, &symbol, &start, nullptr, nullptr, nullptr);
-            if (name == nullptr || GELF_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
-            for (auto row = by_offset.upper_bound(start);
-                 row != by_offset.end() && row->first - start <= symbol.st_size; ++row) {
-                if (lacks_name(*row)) row->second.function = demangled(name);
-            }
-        }
-    }
-
-private:
-    /// Clang writes no address index, so the units may have to be listed.
-    Dwarf_Die* unit_of(Dwarf_Addr address, Dwarf_Addr& bias) {
-        Dwarf_Die* unit = dwfl_module_addrdie(module_, address, &bias);
-        if (unit != nullptr && dwarf_haspc(unit, address - bias) == 1) return unit;
-        if (!units_by_end_) list_units();
-        const auto found = units_by_end_->upper_bound(address - bias_);
-        bias = bias_;
-        return found != units_by_end_->end() && dwarf_haspc(found->second, address - bias) == 1 ? found->second
-                                                                                                : nullptr;
-    }
-
-    void list_units() {
-        units_by_end_.emplace();
-        for (Dwarf_Die* unit = nullptr; (unit = dwfl_module_nextcu(module_, unit, &bias_)) != nullptr;) {
-            Dwarf_Addr base = 0;
-            Dwarf_Addr start = 0;
-            Dwarf_Addr end = 0;
-            for (ptrdiff_t next = 0; (next = dwarf_ranges(unit, next, &base, &start, &end)) > 0;) {
-                if (start != 0 && start < end)
-                    units_by_end_->emplace(end, unit);  // Code that the linker dropped is at 0.
-            }
-        }
-    }
-
-    static void describe_line(Dwarf_Die* unit, Dwarf_Addr address, Site& site) {
-        Dwarf_Line* line = dwarf_getsrc_die(unit, address);
-        const char* file = dwarf_linesrc(line, nullptr, nullptr);
-        int number = 0;
-        if (file == nullptr || dwarf_lineno(line, &number) != 0) return;
-        site.file = file;
-        site.line = static_cast<uint32_t>(number);
-    }
-
-    /// The innermost function, inlined or not. The annotation header's own functions give way to their callers.
-    static void describe_function(Dwarf_Die* unit, Dwarf_Addr address, Site& site) {
-        Dwarf_Die* found = nullptr;
-        if (dwarf_getscopes(unit, address, &found) <= 0) return;
-        const std::unique_ptr<Dwarf_Die[], Free> innermost(found);
-        const int count = dwarf_getscopes_die(&innermost[0], &found);
-        const std::unique_ptr<Dwarf_Die[], Free> scopes(count > 0 ? found : nullptr);
-        for (int i = 0; i < count; ++i) {
-            Dwarf_Die* scope = &scopes[i];
-            const bool inlined = dwarf_tag(scope) == DW_TAG_inlined_subroutine;
-            if (!inlined && dwarf_tag(scope) != DW_TAG_subprogram) continue;
-            Dwarf_Files* files = nullptr;
-            if (inlined && site.file.ends_with("commtrail/annotate.h") &&
-                dwarf_getsrcfiles(unit, &files, nullptr) == 0) {
-                const char* file = dwarf_filesrc(files, number_of(scope, DW_AT_call_file), nullptr, nullptr);
-                site.file = file != nullptr ? file : "";
-                site.line = static_cast<uint32_t>(number_of(scope, DW_AT_call_line));
-                continue;
-            }
-            const char* linked = text_of(scope, DW_AT_linkage_name);
-            site.function = demangled(
-                linked != nullptr && linked[0] == '_' && linked[1] == 'Z' ? linked : text_of(scope, DW_AT_name));
-            return;
-        }
-    }
-
-    static constexpr Dwfl_Callbacks callbacks{nullptr, find_local_debug_file, dwfl_offline_section_address, nullptr};
-    std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
-    Dwfl_Module* module_ = nullptr;
-    std::optional<std::map<Dwarf_Addr, Dwarf_Die*>> units_by_end_;
-    Dwarf_Addr bias_ = 0;
-};
-
-}  // namespace
-
-void resolve_sites(Definitions& definitions) {
+std::map<ModuleId, FramesByOffset> look_up(Definitions& definitions, const fs::path& kept) {
     // With call paths, one address stands in many sites.
-    std::map<ModuleId, std::map<uint64_t, Site>> addresses;
+    std::map<ModuleId, FramesByOffset> addresses;
     for (const Site& site : definitions.sites) {
-        if (site.file.empty()) addresses[site.module][site.offset] = {site.module, site.offset};
+        if (site.file.empty()) addresses[site.module][site.offset];
     }
     for (auto& [id, by_offset] : addresses) {
         const Module module = definitions.modules.contains(id) ? definitions.modules[id] : Module{};
-        DebugInformation information(module);
-        for (auto& [offset, found] : by_offset) {
-            information.describe(found);
-            if (found.line == 0) found.file = fmt::format("{}+{:#x}", module.path, offset);
+        std::error_code unknown;
+        if (!describe(module, kept, by_offset) && module.path.starts_with('/')) {
+            definitions.gaps.push_back(
+                {.sentence = fmt::format(
+                     "{} {}, so its call sites are offsets", module.path,
+                     fs::exists(module.path, unknown) ? "is no longer the file that ran" : "is not there to be read")});
         }
-        information.name_functions(by_offset);
+        for (auto& [offset, frames] : by_offset) {
+            if (frames.empty()) frames.emplace_back();
+            for (Site& frame : frames) {
+                frame.module = id;
+                frame.offset = offset;
+                if (frame.line == 0) frame.file = fmt::format("{}+{:#x}", module.path, offset);
+            }
+        }
     }
-    for (Site& site : definitions.sites) {
-        if (!site.file.empty()) continue;
-        const SiteId caller = site.caller;
-        site = addresses[site.module][site.offset];
-        site.caller = caller;
+    return addresses;
+}
+
+}  // namespace
+
+void RenumberedSites::renumber(IdMap& ids) const {
+    for (SiteId& id : std::get<IdMap::Of<SiteId>>(ids.tables)) id = new_ids.contains(id) ? new_ids[id] : SiteId::none;
+}
+
+RenumberedSites resolve_sites(Definitions& definitions, const fs::path& kept) {
+    RenumberedSites resolved;
+    std::map<ModuleId, FramesByOffset> addresses = look_up(definitions, kept);
+    const auto renumber = [&](SiteId id) { return id == SiteId::none ? id : resolved.new_ids[id]; };
+
+    std::map<std::tuple<SiteId, uint32_t, std::string_view, std::string_view>, SiteId> known;
+    const Table<SiteId, Site> recorded = std::exchange(definitions.sites, {});
+    for (const Site& site : recorded) {
+        SiteId caller = renumber(site.caller);
+        std::span<const Site> frames(&site, 1);
+        if (site.file.empty()) frames = addresses[site.module][site.offset];
+        for (const Site& frame : frames) {
+            const auto [row, is_new] = known.try_emplace({caller, frame.line, frame.function, frame.file});
+            if (is_new) definitions.sites[row->second = definitions.sites.add(frame)].caller = caller;
+            caller = row->second;
+        }
+        resolved.new_ids.add(caller);
     }
+
+    for (Communicator& comm : definitions.comms) comm.site = renumber(comm.site);
+    for (Window& window : definitions.windows) window.site = renumber(window.site);
+    for (const auto& [region, site] : std::exchange(definitions.vocabulary.calls, {}))
+        definitions.vocabulary.calls.emplace(region, renumber(site));
+    return resolved;
+}
+
+fs::path kept_copy(const fs::path& kept, const Module& module) {
+    return kept / Uuid::of_text(module.path + module.build_id).text();
+}
+
+std::string substitute_build_id(const struct stat& file) {
+    return fmt::format("{}{} {}.{}", substitute_prefix, file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
 }
 
 }  // namespace commtrail

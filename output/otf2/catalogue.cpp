@@ -86,6 +86,19 @@ void add_locations(const Stored& stored, Catalogue& to) {
     }
 }
 
+void add_samples(const Stored& stored, Catalogue& to) {
+    for (const auto& [ref, location] : stored.metric_locations) {
+        const auto rank = static_cast<WorldRank>(location.group);
+        if (to.definitions.processes.contains(rank)) to.definitions.samples[rank] = location.events;
+    }
+    for (const auto& [ref, names] : to.metrics) {
+        const std::string_view name = names.empty() ? "" : to.definitions.name(names.front());
+        const auto* found = std::find(sample_kind_names.begin(), sample_kind_names.end(), name);
+        if (found != sample_kind_names.end())
+            to.sample_kinds[ref] = static_cast<SampleKind>(found - sample_kind_names.begin());
+    }
+}
+
 Region translate(const Stored& stored, const Stored::Region& region) {
     const std::string_view name = stored.text(region.name);
     if (region.paradigm == OTF2_PARADIGM_MPI) {
@@ -241,6 +254,7 @@ Catalogue::Catalogue(const std::filesystem::path& anchor) : folder(std::filesyst
     definitions.timeline = stored.timeline;
     add_names(stored, *this);
     add_locations(stored, *this);
+    if (is_ours) add_samples(stored, *this);
     add_regions(stored, *this);
     kinds = FunctionKinds(definitions);
     add_sites(stored, *this);

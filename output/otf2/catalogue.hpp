@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "output/model/samples.hpp"
 #include "output/mpi/function_kind.hpp"
 #include "output/otf2/conventions.hpp"
 #include "output/otf2/ref_map.hpp"
@@ -51,6 +52,7 @@ struct Catalogue {
     RefMap<Parameter, foreign_parameter> parameters;
     RefMap<NameId> parameter_names;
     std::unordered_map<uint32_t, std::vector<NameId>> metrics;
+    std::unordered_map<uint32_t, SampleKind> sample_kinds;  ///< By metric.
 };
 
 }  // namespace commtrail::otf2

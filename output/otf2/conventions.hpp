@@ -13,7 +13,7 @@ namespace commtrail::otf2 {
 
 /// Our archives number attributes in this order; a reader goes by their names.
 enum class Attribute : uint32_t {
-    site,           ///< Enter. The CallingContext with the same id gives the site's function and caller.
+    site,           ///< Enter. The CallingContext with the same id gives the function and the callers.
     polls,          ///< Enter.
     busy,           ///< Enter.
     unfinished,     ///< Leave.
@@ -30,6 +30,8 @@ enum class Attribute : uint32_t {
     window_bytes,   ///< RmaWinCreate.
     sent,           ///< The parameter awaited_collective, which has `neighbourhood` and `in_place` too.
     received,       ///< The same.
+    thread,         ///< A sample: `Sample::thread`. A sample has `site` too.
+    system_thread,  ///< The same.
 };
 
 struct AttributeRow {
@@ -54,6 +56,8 @@ inline constexpr auto attributes = std::to_array<AttributeRow>({
     {"WindowBytes", OTF2_TYPE_UINT64},
     {"Sent", OTF2_TYPE_UINT64},
     {"Received", OTF2_TYPE_UINT64},
+    {"Thread", OTF2_TYPE_UINT32},
+    {"SystemThread", OTF2_TYPE_UINT32},
 });
 
 /// Events that are stored as a ParameterString. All but `mark` have

@@ -89,6 +89,10 @@ private:
             put(OTF2_GlobalDefWriter_WriteLocation, Numbering::location(location), text(name),
                 OTF2_LOCATION_TYPE_CPU_THREAD, location.events, raw(location.rank));
         }
+        for (const auto& [rank, count] : all_.samples) {
+            put(OTF2_GlobalDefWriter_WriteLocation, Numbering::samples(rank), text("Samples"),
+                OTF2_LOCATION_TYPE_METRIC, count, raw(rank));
+        }
     }
 
     OTF2_RegionRef write_region(std::string_view name, OTF2_RegionRole role, OTF2_Paradigm paradigm,
@@ -146,6 +150,16 @@ private:
         });
     }
 
+    void write_sample_kind(SampleKind kind) {
+        const OTF2_MetricMemberRef member = numbering_.metric(kind);
+        const std::string_view unit = is_state(kind) ? "s" : kind == SampleKind::resident_memory ? "B" : "";
+        put(OTF2_GlobalDefWriter_WriteMetricMember, member, text(sample_kind_names[raw(kind)]), text(""),
+            OTF2_METRIC_TYPE_OTHER, OTF2_METRIC_ABSOLUTE_POINT, OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL,
+            is_state(kind) ? -9 : 0, text(unit));
+        put(OTF2_GlobalDefWriter_WriteMetricClass, member, 1, &member, OTF2_METRIC_ASYNCHRONOUS,
+            OTF2_RECORDER_KIND_UNKNOWN);
+    }
+
     void write_annotations() {
         for (const NameId name : numbering_.counters) {
             put(OTF2_GlobalDefWriter_WriteMetricMember, numbering_.metric(name), Numbering::string(name), text(""),
@@ -156,6 +170,8 @@ private:
             put(OTF2_GlobalDefWriter_WriteMetricClass, member, 1, &member, OTF2_METRIC_ASYNCHRONOUS,
                 OTF2_RECORDER_KIND_CPU);
         }
+        for (uint8_t kind = 0; !all_.samples.empty() && kind < sample_kind_names.size(); ++kind)
+            write_sample_kind(SampleKind{kind});
         for (uint32_t id = 0; id < parameter_names.size(); ++id) {
             put(OTF2_GlobalDefWriter_WriteParameter, id, text(parameter_names[id]), OTF2_PARAMETER_TYPE_STRING);
         }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "output/model/definitions.hpp"
+#include "output/model/samples.hpp"
 #include "output/otf2/conventions.hpp"
 
 namespace commtrail::otf2 {
@@ -31,7 +32,10 @@ struct Numbering {
     static OTF2_LocationRef location(const Location& thread) {
         return uint64_t{thread.thread} << 32 | static_cast<uint32_t>(raw(thread.rank));
     }
+    static OTF2_LocationRef samples(WorldRank rank) { return location({rank, INT32_MAX}); }
+
     OTF2_MetricRef metric(NameId name) const { return position(counters, name); }
+    OTF2_MetricRef metric(SampleKind kind) const { return static_cast<uint32_t>(counters.size()) + raw(kind); }
     OTF2_ParameterRef parameter(NameId name) const { return uint32_t{parameter_names.size()} + position(values, name); }
     /// The leaves of the calling context tree come after the sites.
     OTF2_CallingContextRef context(RegionId region, SiteId site) const {

@@ -4,6 +4,7 @@
 #include "output/otf2/local_definitions.hpp"
 #include "output/otf2/location_reader.hpp"
 #include "output/otf2/records.hpp"
+#include "output/otf2/samples.hpp"
 
 namespace commtrail::otf2 {
 namespace {
@@ -25,6 +26,10 @@ public:
             found.host = process.host;
             process = std::move(found);
         });
+    }
+
+    std::shared_ptr<SampleReader> samples(WorldRank rank) override {
+        return definitions().samples.contains(rank) ? read_samples(catalogue_, rank) : nullptr;
     }
 
     std::vector<std::string> flaws() const override {

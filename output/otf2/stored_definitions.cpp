@@ -59,7 +59,8 @@ void ask_for_processes(OTF2_GlobalDefReaderCallbacks* callbacks) {
         to.add("process", to.location_groups, ref, {node, creator});
     });
     ON(Location, [](Reading& to, OTF2_LocationRef ref, Ref, OTF2_LocationType type, uint64_t events, Ref group) {
-        if (type != OTF2_LOCATION_TYPE_METRIC) to.add("location", to.locations, ref, {events, group});
+        to.add("location", type == OTF2_LOCATION_TYPE_METRIC ? to.metric_locations : to.locations, ref,
+               {events, group});
     });
 }
 

@@ -73,7 +73,7 @@ struct StoredDefinitions {
     Rows<std::string> strings;
     Rows<Ref> attributes, parameters, nodes, metric_members, files;  ///< Their names.
     Rows<LocationGroup> location_groups;
-    std::map<OTF2_LocationRef, Location> locations;
+    std::map<OTF2_LocationRef, Location> locations, metric_locations;
     std::vector<OTF2_LocationRef> rank_locations;  ///< By world rank.
     Rows<Region> regions;
     Rows<Group> groups;  ///< Those of MPI.

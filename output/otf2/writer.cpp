@@ -9,6 +9,7 @@
 #include "output/otf2/check.hpp"
 #include "output/otf2/definition_writer.hpp"
 #include "output/otf2/event_writer.hpp"
+#include "output/otf2/samples.hpp"
 
 namespace commtrail::otf2 {
 namespace {
@@ -123,11 +124,23 @@ std::unique_ptr<Writer> Writer::helper() const {
 
 uint64_t Writer::write_location(const Location& location, const Process& process, EventReader& events,
                                 const ClockCorrection& clock) {
+    return write_stream(Numbering::location(location), clock, [&](OTF2_EvtWriter* stream) {
+        EventWriter writer(stream, state_->numbering, process, state_->action);
+        for (std::vector<Event> batch; state_->out_of_space.empty() && events.read(batch, 256);) writer.write(batch);
+    });
+}
+
+uint64_t Writer::write_samples(WorldRank rank, SampleReader& samples, const ClockCorrection& clock) {
+    return write_stream(Numbering::samples(rank), clock, [&](OTF2_EvtWriter* stream) {
+        otf2::write_samples(stream, state_->numbering, samples, state_->action);
+    });
+}
+
+uint64_t Writer::write_stream(OTF2_LocationRef id, const ClockCorrection& clock,
+                              const std::function<void(OTF2_EvtWriter*)>& write_records) {
     const std::string& action = state_->action;
-    const OTF2_LocationRef id = Numbering::location(location);
     OTF2_EvtWriter* stream = check(OTF2_Archive_GetEvtWriter(state_->archive, id), action);
-    EventWriter writer(stream, state_->numbering, process, action);
-    for (std::vector<Event> batch; state_->out_of_space.empty() && events.read(batch, 256);) writer.write(batch);
+    write_records(stream);
     uint64_t count = 0;
     check(OTF2_EvtWriter_GetNumberOfEvents(stream, &count), action);
     check(OTF2_Archive_CloseEvtWriter(state_->archive, stream), action);
@@ -182,6 +195,7 @@ void write_archive(Trace& trace, const std::filesystem::path& folder) {
         const Process& process = definitions.processes[location.rank];
         location.events = writer.write_location(location, process, *trace.events(LocationId{index++}));
     }
+    for (auto& [rank, count] : definitions.samples) count = writer.write_samples(rank, *trace.samples(rank));
     writer.write_definitions(definitions);
     writer.close();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -27,12 +28,17 @@ public:
     /// Returns the number of OTF2 events written. `events` are on a clock that `clock` takes to the trace's.
     uint64_t write_location(const Location& location, const Process& process, EventReader& events,
                             const ClockCorrection& clock = {});
-    /// `definitions.locations` hold the counts that `write_location` returned.
+    uint64_t write_samples(WorldRank rank, SampleReader& samples, const ClockCorrection& clock = {});
+    /// `definitions.locations` and `definitions.samples` hold the counts that those two returned.
     void write_definitions(const Definitions& definitions);
     void close();
 
 private:
     struct State;
+
+    uint64_t write_stream(OTF2_LocationRef id, const ClockCorrection& clock,
+                          const std::function<void(OTF2_EvtWriter*)>& write_records);
+
     std::unique_ptr<State> state_;
 };
 

@@ -61,7 +61,7 @@ namespace commtrail::journal {
 COMMTRAIL_FIELDS(Timeline, r.ticks_per_second, r.begin, r.end, r.date_ns)
 COMMTRAIL_FIELDS(pack::PartExtent, r.pack, r.offset, r.size)
 COMMTRAIL_FIELDS(Gap, r.kind, r.ranks, r.sentence)
-// The index's description is this, and from version 2 on the gaps.
+// The index's description is this, and from version 2 on the gaps and the counts of samples.
 COMMTRAIL_FIELDS(pack::Index, r.run, r.definitions, r.definitions.timeline, r.definitions.processes,
                  r.definitions.locations, r.definitions.creator, r.gaps_of_version_1, r.places)
 

@@ -6,6 +6,7 @@
 
 #include "output/base/error.hpp"
 #include "output/base/labels.hpp"
+#include "output/journal/sample_decoder.hpp"
 #include "output/journal/writer.hpp"
 #include "output/merge/outcome.hpp"
 #include "output/pack/columns.hpp"
@@ -82,7 +83,7 @@ PackTrace::PackTrace(TraceFolder folder, const Blob& index, const ReadOptions& o
     : folder_(std::move(folder)), options_(options) {
     const Unsealed unsealed = unseal(index);
     const std::string name = folder_.pack_index();
-    if (!decode(unsealed, index_, index_.definitions.gaps))
+    if (!decode(unsealed, index_, index_.definitions.gaps, index_.definitions.samples))
         throw Error("{} is damaged at both ends, or is no index of packs", name);
     for (const std::string& sentence : index_.gaps_of_version_1)
         index_.definitions.gaps.push_back(gap_of_version_1(sentence, index_.definitions.processes.size()));
@@ -127,14 +128,15 @@ std::shared_ptr<PlacedJournal> PackTrace::load(WorldRank rank, std::vector<std::
         const auto is_damaged = [&](const journal::Block& block) {
             if (store->frames(block.offset, block.header)) return false;
             name_flaw(process->journal.damage.emplace_back(
-                fmt::format("block {} of thread {}, at byte {} of its pack, is damaged, and its {} of records are lost",
-                            block.header.sequence, row.first, place.offset + unsealed.contents_at + block.offset,
-                            bytes_label({block.header.size}))));
+                fmt::format("block {} of {}, at byte {} of its pack, is damaged, and its {} of records are lost",
+                            block.header.sequence, journal::stream_label(row.first),
+                            place.offset + unsealed.contents_at + block.offset, bytes_label({block.header.size}))));
             return true;
         };
         std::erase_if(thread.blocks, is_damaged);
         for (journal::Block& block : thread.blocks) block.store = store;
     }
+    process->journal.set_samples_apart();
     return process;
 }
 
@@ -156,6 +158,12 @@ std::unique_ptr<EventReader> PackTrace::events(LocationId location) {
     std::shared_ptr<const PlacedJournal> placed = process(thread.rank);
     if (!placed) return std::make_unique<NoEvents>();
     return std::make_unique<PackedEvents>(std::move(placed), thread.thread, options_.from);
+}
+
+std::shared_ptr<SampleReader> PackTrace::samples(WorldRank rank) {
+    const std::shared_ptr<const PlacedJournal> placed = definitions().samples.contains(rank) ? process(rank) : nullptr;
+    if (!placed) return nullptr;
+    return {new journal::SampleDecoder(*placed, placed->clock), [placed](SampleReader* reader) { delete reader; }};
 }
 
 std::vector<std::string> PackTrace::flaws() const {

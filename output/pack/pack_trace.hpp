@@ -20,6 +20,7 @@ public:
 
     const Definitions& definitions() const override { return index_.definitions; }
     std::unique_ptr<EventReader> events(LocationId location) override;
+    std::shared_ptr<SampleReader> samples(WorldRank rank) override;
     std::vector<std::string> flaws() const override;
 
     const Uuid& run() const { return index_.run; }

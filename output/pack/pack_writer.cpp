@@ -13,6 +13,7 @@ namespace commtrail::pack {
 
 std::pair<Blob, Outcome> make_part(const Uuid& run, const journal::PlacedJournal& process, HoldingSink blocks) {
     std::map<uint32_t, journal::ThreadJournal> threads = process.journal.threads;
+    threads[journal::BlockHeader::samples_stream].blocks = process.journal.samples;
     std::string buffer;
     std::string frames;
     for (auto& [index, thread] : threads) {
@@ -71,7 +72,7 @@ void write_index(const TraceFolder& folder, const Index& index) {
     uint64_t most_threads = 0;
     for (const Location& location : index.definitions.locations)
         most_threads = std::max(most_threads, location.thread + uint64_t{1});
-    Blob blob = sealed(journal::encoded(index, index.definitions.gaps), {}, most_threads);
+    Blob blob = sealed(journal::encoded(index, index.definitions.gaps, index.definitions.samples), {}, most_threads);
     blob.name = folder.pack_index().filename();
     FolderSink(folder.path(), 0).take(blob);
 }

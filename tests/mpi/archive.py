@@ -70,6 +70,22 @@ class Record:
         return self.text("SOURCE_CODE_LOCATION")
 
 
+@dataclass
+class Sample:
+    """A record of a rank's location for samples."""
+    record: Record
+    kind: str
+    amount: int
+    thread: int | None
+    system_thread: int
+
+    @staticmethod
+    def of(record: Record) -> Sample:
+        kind, amount = re.findall(r'"(.*?)" <\d+>; UINT64; (\d+)', record.line)[0]
+        thread = record["Thread"] if "Thread" in record.fields else None
+        return Sample(record, kind, int(amount), thread, int(record.fields.get("SystemThread", 0)))
+
+
 class Archive:
     """Opening one checks it: strictly with otf2-print, and with the outside verifier where that is present."""
 
@@ -86,6 +102,9 @@ class Archive:
                 self._add(Record(match[1], int(match[2]), int(match[3]), match[4]), stacks)
             elif "ADDITIONAL ATTRIBUTES" in line:
                 self.events[-1].attributes = line
+        metrics = {number for number, row in self.defined("LOCATION").items() if row.fields["Type"] == "METRIC"}
+        self.samples = [Sample.of(event) for event in self.events if event.number in metrics]
+        self.events = [event for event in self.events if event.number not in metrics]
 
     def _add(self, event: Record, stacks: dict[int, list[str]]) -> None:
         stack = stacks.setdefault(event.number, [""])
@@ -100,6 +119,26 @@ class Archive:
 
     def defined(self, *kinds: str) -> dict[int, Record]:
         return {row.number: row for row in self.definitions if row.kind in kinds}
+
+    @cached_property
+    def _contexts(self) -> dict[int, Record]:
+        return self.defined("CALLING_CONTEXT")
+
+    def path(self, event: Record, whole_names: bool = False) -> list[tuple[str, str]]:
+        """The function and `FILE:LINE` of each frame of an Enter or a sample, from the innermost outwards."""
+        frames = []
+        number = event["SOURCE_CODE_LOCATION"] if "SOURCE_CODE_LOCATION" in event.fields else None
+        while number is not None:
+            context = self._contexts[number]
+            place = context.text("Source code location")
+            frames.append((context.text("Region"), place if whole_names else Path(place).name))
+            number = context["Parent"] if context.fields["Parent"] != "UNDEFINED" else None
+        return frames
+
+    def sampled_seconds(self, kind: str, function: str = "") -> float:
+        """In one state, and with `function` on the stack if one is given."""
+        return 1e-9 * sum(sample.amount for sample in self.samples if sample.kind == kind and
+                          (not function or function in dict(self.path(sample.record))))
 
     def calls(self, rank: int) -> Counter[str]:
         """Counts each poll of a run."""

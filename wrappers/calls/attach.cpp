@@ -2,8 +2,6 @@
 #include "output/base/tell_user.hpp"
 #include "wrappers/calls/families.hpp"
 #include "wrappers/handles/requests.hpp"
-#include "wrappers/paths/modules.hpp"
-#include "wrappers/paths/unwinding.hpp"
 #include "wrappers/preload/backend.hpp"
 #include "wrappers/runtime/tracer.hpp"
 
@@ -12,7 +10,7 @@ namespace {
 
 void forget_unloaded_code() {
     if (tracer().detached) return;
-    if (has_lost_a_located_module()) distrust_cached_frames();
+
     tracer().change_state([](Tracer& all) { ++all.unloads; });
 }
 

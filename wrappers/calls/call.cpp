@@ -2,7 +2,7 @@
 
 namespace commtrail {
 
-[[gnu::always_inline]] inline bool Call::find_call_site(Function function, Frame frame) {
+[[gnu::always_inline]] inline bool Call::find_call_site(Function function, const Frame& frame) {
     thread_ = Thread::current();
     if (thread_ == nullptr || thread_->in_fortran == function) [[unlikely]]
         return false;
@@ -11,14 +11,14 @@ namespace commtrail {
     return call_site_ != journal::CallSiteId::none;
 }
 
-bool Call::enter(Function function, Frame frame) {
+bool Call::enter(Function function, const Frame& frame) {
     if (!find_call_site(function, frame)) [[unlikely]]
         return false;
     stream_->enter(call_site_, clock::now());
     return true;
 }
 
-bool Call::enter_poll(Function function, Frame frame) {
+bool Call::enter_poll(Function function, const Frame& frame) {
     if (!find_call_site(function, frame)) [[unlikely]]
         return false;
     stream_->begin_poll(call_site_, clock::now());

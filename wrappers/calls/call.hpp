@@ -12,9 +12,9 @@ namespace commtrail {
 class Call {
 public:
     /// False if the call is not to be recorded; then nothing else here may be used.
-    bool enter(Function function, Frame frame);
+    bool enter(Function function, const Frame& frame);
     /// The same for a call that may turn out to be a fruitless poll.
-    bool enter_poll(Function function, Frame frame);
+    bool enter_poll(Function function, const Frame& frame);
     /// Only the first time counts.
     [[gnu::always_inline]] void leave() {
         if (state_ != State::left) write_leave();
@@ -52,7 +52,7 @@ public:
 private:
     enum class State : uint8_t { entered, returned, left };
 
-    bool find_call_site(Function function, Frame frame);
+    bool find_call_site(Function function, const Frame& frame);
     void mark_return();
     void write_leave();
 

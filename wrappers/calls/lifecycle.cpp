@@ -1,19 +1,33 @@
 // The calls that start, pause and end MPI.
+#include <mutex>
+
 #include "wrappers/calls/collective.hpp"
 #include "wrappers/calls/families.hpp"
 #include "wrappers/calls/freed_receives.hpp"
 #include "wrappers/handles/validity.hpp"
+#include "wrappers/paths/rebuilt_modules.hpp"
 #include "wrappers/runtime/job.hpp"
+#include "wrappers/sampler/sampler.hpp"
 
 namespace commtrail {
 namespace {
 
 Call* finalizing = nullptr;
 
+/// Once the process has its place in a job.
+void start_background_work() {
+    static std::once_flag started;
+    std::call_once(started, [] {
+        sampler::start();
+        if (recorder().identity().rank == WorldRank{0}) keep_rebuilt_modules();
+    });
+}
+
 void start_world(Call& init) {
     MPI_Comm parent = MPI_COMM_NULL;
     PMPI_Comm_get_parent(&parent);
     const Uuid link_uuid = job().start_world(parent != MPI_COMM_NULL);
+    start_background_work();
     define_predefined_comms(init.call_site());
     Collective(init, Operation::create_handle, MPI_COMM_WORLD).begin_blocking();
     init.complete(event::CommCreate{id_of(MPI_COMM_WORLD)});
@@ -71,6 +85,7 @@ void start_session(MPI_Session session) {
     MPI_Group group = MPI_GROUP_NULL;
     PMPI_Group_from_session_pset(session, "mpi://WORLD", &group);
     job().start_session(key_of(session), group);
+    start_background_work();
     if (!needs_error_comm) return;
     MPI_Comm own = MPI_COMM_NULL;
     PMPI_Group_from_session_pset(session, "mpi://SELF", &group);

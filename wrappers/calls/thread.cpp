@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "output/base/clock.hpp"
+#include "wrappers/sampler/observer.hpp"
 
 namespace commtrail {
 namespace {
@@ -28,6 +29,7 @@ Thread* begin_thread() {
     if (thread->section == nullptr && journal.writer() != nullptr) thread->section = journal.writer()->add_stream();
     if (thread->section != nullptr)
         thread->stream = &thread->recording.emplace(*journal.writer(), *thread->section, index);
+    sampler::note_location(index);
     thread->last_io = uint64_t{index} << journal::request_thread_shift;
     if (index == 0) journal.identify([](journal::Identity&) {});
     return thread;
@@ -47,6 +49,7 @@ void follow_pause(Thread& thread) {
 void Thread::end(void* ending) {
     own = nullptr;
     if (tracer().detached) return;
+    sampler::note_location(Sample::no_location);
     auto* thread = static_cast<Thread*>(ending);
     for (; !thread->regions.empty(); thread->regions.pop_back()) thread->regions.back()->leave(clock::now());
     // A section whose records could not be moved out has to keep them.

@@ -22,7 +22,7 @@ struct Thread {
 
     uint64_t state_seen = 0;
     journal::Stream* stream = &forgetful;  ///< Where the next call goes.
-    CallSites sites{tracer().settings.call_depth};
+    CallSites sites{tracer().settings.call_depth > 1 ? tracer().settings.call_depth : 0};
     RequestTable requests;
     /// The C function of the Fortran routine that is being recorded, which is not recorded again.
     Function in_fortran = Function::count;

@@ -1,11 +1,9 @@
 #include "wrappers/paths/modules.hpp"
 
 #include <strings.h>
-#include <sys/auxv.h>
 
 #include <algorithm>
 #include <cstring>
-#include <fstream>
 
 #include "wrappers/paths/loaded_module.hpp"
 #include "wrappers/preload/dynamic_section.hpp"
@@ -13,18 +11,6 @@
 
 namespace commtrail {
 namespace {
-
-/// The loader has no name for the program, and a relative one for a plugin that was opened by one.
-std::string mapped_file(uintptr_t address) {
-    std::ifstream maps("/proc/self/maps");
-    for (std::string line; std::getline(maps, line);) {
-        char* dash = nullptr;
-        const uintptr_t start = std::strtoull(line.c_str(), &dash, 16);
-        if (address < start || address >= std::strtoull(dash + 1, nullptr, 16)) continue;
-        return line.substr(std::min(line.find('/'), line.size()));
-    }
-    return {};
-}
 
 /// MPI calls its own functions by name, and the program's callbacks through a pointer. If a callback's last act is to
 /// jump to an MPI function, that function returns straight to MPI, and only this tells the two apart.
@@ -74,16 +60,6 @@ bool is_in_function_of_a_tool(uintptr_t address, const LoadedModule& module) {
     });
 }
 
-struct Located {
-    std::mutex mutex;
-    std::map<uintptr_t, uintptr_t> address_by_bias;
-};
-
-Located& located() {
-    static auto* const instance = new Located;
-    return *instance;
-}
-
 }  // namespace
 
 Caller caller_at(uintptr_t address) {
@@ -97,25 +73,6 @@ Caller caller_at(uintptr_t address) {
     const bool is_binding = module.is_named({"libmpifort", "libmpichfort", "libmpi_mpifh", "libmpi_usempi",
                                              "libmpi_cxx", "libmpicxx", "libmpichcxx", "libcommtrail-annotate"});
     return is_binding || is_in_function_of_a_tool(address, module) ? Caller::layer : Caller::program;
-}
-
-std::pair<Module, uint64_t> locate(uintptr_t address) {
-    // Reading the process's maps takes a good part of a millisecond, and the program is where most calls are.
-    static const auto* const program = new std::string(mapped_file(getauxval(AT_PHDR)));
-    const LoadedModule module = LoadedModule::at(address);
-    const bool is_program = module.name.empty() && !module.segments.empty();
-    const std::string path = module.name.starts_with('/') ? module.name : is_program ? *program : mapped_file(address);
-    std::pair<Module, uint64_t> found{{path, module.build_id()}, address - module.bias};
-    const std::lock_guard lock(located().mutex);
-    if (!module.name.empty()) located().address_by_bias[module.bias] = address;
-    return found;
-}
-
-bool has_lost_a_located_module() {
-    const std::lock_guard lock(located().mutex);
-    const auto& addresses = located().address_by_bias;
-    return std::any_of(addresses.begin(), addresses.end(),
-                       [](const auto& row) { return LoadedModule::at(row.second).segments.empty(); });
 }
 
 }  // namespace commtrail

@@ -1,7 +1,7 @@
 // Tells whose code an address is in.
 #pragma once
 
-#include "output/model/definitions.hpp"
+#include <cstdint>
 
 namespace commtrail {
 
@@ -13,11 +13,5 @@ enum class Caller : uint8_t {
 
 /// Who made the call that returns to `address`.
 Caller caller_at(uintptr_t address);
-
-/// The module that holds `address`, and the address as the module's file has it.
-std::pair<Module, uint64_t> locate(uintptr_t address);
-
-/// Whether a module that `locate` has found is gone.
-bool has_lost_a_located_module();
 
 }  // namespace commtrail

@@ -1,36 +1,36 @@
-// Walks the calling thread's stack.
+// Walks a stack: the calling thread's own, another thread's, or a copy that the kernel has made.
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "wrappers/paths/code_map.hpp"
 
 namespace commtrail {
 
-/// A call in progress: where it returns to, and the stack pointer after that return.
-struct Frame {
-    uintptr_t return_address = 0;
-    uintptr_t stack = 0;
+/// The frames of a longer path are left out at its outer end.
+inline constexpr size_t deepest_path = 256;
+
+/// Where a walk starts.
+struct Registers {
+    uintptr_t address = 0;  ///< As in a CodeAddress.
+    uintptr_t stack_pointer = 0;
+    uintptr_t frame_pointer = 0;     ///< 0 where it is not known.
+    uintptr_t frame_pointer_at = 0;  ///< If this is set, the frame pointer is saved there.
+    uintptr_t link = 0;              ///< On AArch64, the return address of a function that has not saved it.
 };
 
-/// The frame of the function that this stands in.
-#define COMMTRAIL_OWN_FRAME                                                                                          \
-    ::commtrail::Frame {                                                                                             \
-        reinterpret_cast<uintptr_t>(__builtin_return_address(0)), reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()) \
-    }
+/// Reads a word of the stack. Empty for an address outside the stack.
+using StackReader = std::function<std::optional<uintptr_t>(uintptr_t address)>;
 
-/// How much stack the function that `frame` returns to uses at that call, or 0 if that may vary. With it, the next
-/// frame outwards is found without unwinding.
-uint32_t fixed_frame_size(Frame frame);
+/// Reads any address of this process, through the kernel, and so never faults.
+std::optional<uintptr_t> read_safely(uintptr_t address);
 
-inline Frame outer_frame(Frame frame, uint32_t size) {
-    return {reinterpret_cast<const uintptr_t*>(frame.stack + size)[-1], frame.stack + size};
-}
-
-/// Call it when code that may have been unwound is unloaded. libunwind keeps the frame size of each address, even over
-/// unw_flush_cache, and would apply it to what is loaded there next.
-void distrust_cached_frames();
-
-/// The return addresses from `first` outwards, as far as `room` lets the unwinder go. At least `first`.
-std::span<const uintptr_t> return_addresses(uintptr_t first, std::span<uintptr_t> room);
+/// The frames from `start` outwards, without those that start the program or the thread. The walk ends after a frame
+/// for which `goes_on` is false. It reads only the words that its result depends on.
+std::vector<CodeAddress> unwind(const Registers& start, const StackReader& read,
+                                const std::function<bool(const CodeAddress&)>& goes_on = {});
 
 }  // namespace commtrail

@@ -1,14 +1,18 @@
 #include "wrappers/runtime/background.hpp"
 
 #include <pthread.h>
+#include <semaphore.h>
 
+#include <atomic>
 #include <cfenv>
-#include <condition_variable>
 #include <csignal>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <utility>
+#include <vector>
+
+#include "output/base/clock.hpp"
 
 namespace commtrail::background {
 namespace {
@@ -16,9 +20,13 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 struct Schedule {
+    Schedule() { sem_init(&wake_up, 0, 0); }
+
     std::mutex mutex;
-    std::condition_variable changed;
+    sem_t wake_up{};  ///< Unlike a condition variable, it can be posted in a signal's handler.
+    std::atomic<bool> hurries = false;
     std::multimap<Clock::time_point, Task> tasks;
+    std::vector<std::function<void()>> last_work;
     std::optional<pthread_t> thread;
     bool stopped = false;
 };
@@ -32,21 +40,30 @@ Schedule& schedule() {
     return *instance;
 }
 
+void sleep_unless_woken(std::chrono::nanoseconds duration) {
+    const auto date = static_cast<int64_t>(date_now_ns()) + duration.count();
+    const timespec until{date / std::nano::den, date % std::nano::den};
+    sem_timedwait(&schedule().wake_up, &until);
+}
+
 void* run_tasks(void*) {
     pthread_setname_np(pthread_self(), "commtrail");
     std::fesetenv(FE_DFL_ENV);  // A new thread inherits the program's floating-point traps.
     Schedule& all = schedule();
     for (std::unique_lock lock(all.mutex); !all.stopped;) {
-        const auto due = all.tasks.empty() ? Clock::now() + std::chrono::hours(1) : all.tasks.begin()->first;
-        if (Clock::now() < due) {
-            all.changed.wait_until(lock, due);
-            continue;
+        if (all.hurries.exchange(false)) {
+            for (auto& [due, task] : std::exchange(all.tasks, {})) all.tasks.emplace(Clock::now(), std::move(task));
         }
-        auto next = all.tasks.extract(all.tasks.begin());
+        const auto left = all.tasks.empty() ? std::chrono::hours(1) : all.tasks.begin()->first - Clock::now();
+        auto next = left.count() > 0 ? decltype(all.tasks)::node_type() : all.tasks.extract(all.tasks.begin());
         lock.unlock();
         try {
-            const std::chrono::nanoseconds delay = next.mapped()();
-            next.key() = Clock::now() + delay;
+            if (next.empty()) {
+                sleep_unless_woken(left);
+            } else {
+                const std::chrono::nanoseconds delay = next.mapped()();
+                next.key() = Clock::now() + delay;
+            }
         } catch (const std::exception&) {
             next = {};
         }
@@ -58,12 +75,22 @@ void* run_tasks(void*) {
 
 }  // namespace
 
+void hurry() {
+    schedule().hurries = true;
+    sem_post(&schedule().wake_up);
+}
+
+void at_stop(std::function<void()> last_work) {
+    const std::lock_guard lock(schedule().mutex);
+    schedule().last_work.push_back(std::move(last_work));
+}
+
 void repeat(std::chrono::nanoseconds delay, Task task) {
     Schedule& all = schedule();
     const std::lock_guard lock(all.mutex);
     if (all.stopped) return;
     all.tasks.emplace(Clock::now() + delay, std::move(task));
-    all.changed.notify_one();
+    sem_post(&all.wake_up);
     if (all.thread) return;
 
     sigset_t every_signal;
@@ -78,10 +105,12 @@ void stop() {
     Schedule& all = schedule();
     std::unique_lock lock(all.mutex);
     all.stopped = true;
-    all.changed.notify_one();
+    sem_post(&all.wake_up);
     const std::optional<pthread_t> thread = std::exchange(all.thread, std::nullopt);
+    const auto last_work = std::exchange(all.last_work, {});
     lock.unlock();
     if (thread) pthread_join(*thread, nullptr);
+    for (const auto& work : last_work) work();
 }
 
 }  // namespace commtrail::background

@@ -187,10 +187,6 @@ ModuleId Recorder::module(const Module& module) {
     return intern(modules_, {module.path, module.build_id}, Defines::module, module);
 }
 
-SiteId Recorder::site(ModuleId module, uint64_t offset, SiteId caller) {
-    return intern(sites_, {module, offset, caller}, Defines::site, Site{module, offset, caller});
-}
-
 journal::CallSiteId Recorder::call_site(RegionId region, SiteId site) {
     return intern(call_site_ids_, {region, site}, Defines::call_site, journal::CallSite{region, site});
 }

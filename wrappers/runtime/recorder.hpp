@@ -25,7 +25,7 @@ public:
     NameId name(std::string_view text);
     RegionId region(std::string_view name, Role role);
     ModuleId module(const Module& module);
-    SiteId site(ModuleId module, uint64_t offset, SiteId caller);
+
     journal::CallSiteId call_site(RegionId region, SiteId site);
     GroupId group(const Group& group);
     journal::CallSite call_site_at(journal::CallSiteId id);
@@ -90,7 +90,7 @@ private:
     std::map<std::string, NameId> names_;
     std::map<std::pair<std::string, Role>, RegionId> regions_;
     std::map<std::pair<std::string, std::string>, ModuleId> modules_;
-    std::map<std::tuple<ModuleId, uint64_t, SiteId>, SiteId> sites_;
+
     std::map<std::pair<RegionId, SiteId>, journal::CallSiteId> call_site_ids_;
     Table<journal::CallSiteId, journal::CallSite> call_sites_;
     tsl::robin_map<Group, GroupId, GroupHash> groups_;
