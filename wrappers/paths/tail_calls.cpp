@@ -53,21 +53,14 @@ public:
 
     /// The entries of the global offset table that stand for `function`, in C's spelling or in Fortran's.
     std::set<uintptr_t> slots_of(std::string_view function) const {
-        const DynamicSection dynamic(module_.bias, module_.segments);
-        const std::span of_calls(dynamic.table<ElfW(Rela)>(DT_JMPREL),
-                                 dynamic.number(DT_PLTRELSZ) / sizeof(ElfW(Rela)));
-        const auto* symbols = dynamic.table<ElfW(Sym)>(DT_SYMTAB);
-        const char* names = dynamic.names();
         std::set<uintptr_t> slots;
-        for (const std::span<const ElfW(Rela)> relocations : {of_calls, dynamic.relocations()}) {
-            for (const ElfW(Rela) & relocation : relocations) {
-                const char* name = names + symbols[ELF64_R_SYM(relocation.r_info)].st_name;
-                if (strncasecmp(name, function.data(), function.size()) != 0) continue;
-                const std::string_view rest = name + function.size();
-                if (rest.empty() || rest == "_" || rest.starts_with("_f08"))
-                    slots.insert(module_.bias + relocation.r_offset);
-            }
-        }
+        const auto add_if_named = [&](const char* name, const ElfW(Sym)&, const uintptr_t* slot) {
+            if (strncasecmp(name, function.data(), function.size()) != 0) return;
+            const std::string_view rest = name + function.size();
+            if (rest.empty() || rest == "_" || rest.starts_with("_f08"))
+                slots.insert(reinterpret_cast<uintptr_t>(slot));
+        };
+        DynamicSection(module_.bias, module_.segments).for_each_reference(true, add_if_named);
         return slots;
     }
 

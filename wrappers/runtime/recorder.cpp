@@ -44,7 +44,6 @@ void Recorder::inherit_definitions(const Recorder& parent) {
     names_ = parent.names_;
     regions_ = parent.regions_;
     modules_ = parent.modules_;
-    sites_ = parent.sites_;
     call_site_ids_ = parent.call_site_ids_;
     call_sites_ = parent.call_sites_;
     tag_names_ = parent.tag_names_;
