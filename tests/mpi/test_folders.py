@@ -63,7 +63,7 @@ def gated(folder: Path, *options: Word, on: Sequence[Word] = (), env: Mapping[st
         wait_until(lambda: len(list(folder.parent.glob(f"{name}.?"))) == 2)
         if through_run:  # It finds its job's folder by looking now and then.
             descriptors = Path(f"/proc/{process.pid}/fd")
-            wait_until(lambda: str(folder) in map(os.path.realpath, descriptors.iterdir()))
+            wait_until(lambda: any(os.path.realpath(each) == str(folder) for each in descriptors.iterdir()))
         yield GatedJob(process, gate)
     finally:
         if process.poll() is None:

@@ -14,7 +14,7 @@
 #include "tools/replay/plan/pairing.hpp"
 #include "tools/replay/plan/ready_sends.hpp"
 #include "tools/replay/play/mpi.hpp"
-#include "tools/replay/play/mpi_job.hpp"
+#include "tools/replay/play/mpi_replay_team.hpp"
 #include "tools/replay/play/play.hpp"
 #include "tools/replay/results/messages.hpp"
 #include "tools/replay/results/summary.hpp"
@@ -56,60 +56,61 @@ public:
 
 private:
     int replay_or_refuse(Clock& clock, bool has_thread_support) {
-        MpiJob job;
+        MpiReplayTeam team;
         int status = cli::exit_bad_input;
-        or_abort(job.rank(), [&] {
+        or_abort(team.rank(), [&] {
             try {
-                if (job.any(!has_thread_support))
+                if (team.any(!has_thread_support))
                     throw Refusal{"this replay needs MPI_THREAD_MULTIPLE, which this MPI lacks"};
-                status = replay(job, clock);
+                status = replay(team, clock);
             } catch (const Refusal& refusal) {
-                if (job.leads()) print_message(stderr, "commtrail: {}\n", refusal.message);
+                if (team.leads()) print_message(stderr, "commtrail: {}\n", refusal.message);
             }
         });
         // A launcher may end the other ranks as soon as one exits with a failure.
         std::fflush(stdout);
-        job.barrier();
+        team.barrier();
         return status;
     }
 
-    int replay(Job& job, Clock& clock) {
+    int replay(ReplayTeam& team, Clock& clock) {
         const auto began = std::chrono::steady_clock::now();
         check_options();
-        const Input input = open_input(job, paths_, static_cast<uint64_t>(tick_rate_.value_or(0)));
+        const Input input = open_input(team, paths_, static_cast<uint64_t>(tick_rate_.value_or(0)));
         const Definitions& definitions = input.definitions();
-        if (const size_t ranks = definitions.processes.size(); job.any(ranks != job.size())) {
+        if (const size_t ranks = definitions.processes.size(); team.any(ranks != team.size())) {
             throw Refusal{fmt::format("{} has {} ranks, but the job has {}; start it with mpiexec -n {}",
-                                      paths_.size() == 1 ? paths_.front() : "the input", ranks, job.size(), ranks)};
+                                      paths_.size() == 1 ? paths_.front() : "the input", ranks, team.size(), ranks)};
         }
         if (!input.has_times()) play_.compute_scale = 0;
 
         Script script;
-        job.attempt([&] { draft_script(*input.trace, job.rank(), script); });
-        pair_steps(job, input, play_.size_scale, script);
+        team.attempt([&] { draft_script(*input.trace, team.rank(), script); });
+        pair_steps(team, input, play_.size_scale, script);
         const Bytes memory{static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
-        const Needs needs = survey(job, input, {play_.size_scale, largest_tag(), memory}, script);
-        prevent_deadlocks(job, definitions, needs, play_.size_scale, script);
-        secure_ready_sends(job, definitions, script);
-        const Ticks origin{static_cast<uint64_t>(job.combined(
-            Job::Combine::least, script.finish == Ticks{} ? INT64_MAX : static_cast<int64_t>(script.start.value)))};
+        const Needs needs = survey(team, input, {play_.size_scale, largest_tag(), memory}, script);
+        prevent_deadlocks(team, definitions, needs, play_.size_scale, script);
+        secure_ready_sends(team, definitions, script);
+        const Ticks origin{static_cast<uint64_t>(
+            team.combined(ReplayTeam::Combine::least,
+                          script.finish == Ticks{} ? INT64_MAX : static_cast<int64_t>(script.start.value)))};
         std::optional<Output> log;
-        job.attempt([&] {
-            if (job.leads() && !log_path_.empty()) open_log(input, log);
+        team.attempt([&] {
+            if (team.leads() && !log_path_.empty()) open_log(input, log);
         });
         const std::chrono::duration<double> preparation = std::chrono::steady_clock::now() - began;
 
         Spool<MessageEvent> messages;
         if (verbose_ || !log_path_.empty()) play_.messages = &messages;
         Summary summary =
-            summarise(job, input, script, origin, play(job, definitions, script, needs, origin, clock, play_));
+            summarise(team, input, script, origin, play(team, definitions, script, needs, origin, clock, play_));
         summary.preparation = preparation.count();
         Output list(json_ ? stderr : stdout, "the list of messages");
         if (play_.messages != nullptr)
-            write_messages(job, input, messages, verbose_ ? &list : nullptr, log ? &*log : nullptr);
-        job.attempt([&] {
+            write_messages(team, input, messages, verbose_ ? &list : nullptr, log ? &*log : nullptr);
+        team.attempt([&] {
             list.flush();
-            if (job.leads()) fmt::print("{}", json_ ? as_json(summary) : as_text(summary));
+            if (team.leads()) fmt::print("{}", json_ ? as_json(summary) : as_text(summary));
             if (log) log->flush();
         });
         return summary.faulty > 0 ? cli::exit_finding : cli::exit_success;

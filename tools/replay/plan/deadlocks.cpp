@@ -59,13 +59,13 @@ private:
 
 class DryRun {
 public:
-    DryRun(Job& job, const Definitions& definitions, SizeScale scale, Script& script)
-        : job_(job), definitions_(definitions), scale_(scale), script_(script), waits_(script) {}
+    DryRun(ReplayTeam& team, const Definitions& definitions, SizeScale scale, Script& script)
+        : team_(team), definitions_(definitions), scale_(scale), script_(script), waits_(script) {}
 
     void run() {
         if (script_.has_early_steps) list_early_waits();
         for (bool moved = true;;) {
-            all_ = job_.share(std::vector{status(moved)});
+            all_ = team_.share(std::vector{status(moved)});
             safe_until_ = range_of(&Status::next_early).first;
             if (safe_until_ == UINT64_MAX) return;
             if (range_of(&Status::moved).second) {
@@ -133,18 +133,18 @@ private:
     bool is_over(const Waits::Wait& wait, bool just_arrived) const {
         const Step& step = wait.step;
         if (const size_t sequence = sequence_of(step, definitions_); sequence != no_sequence) {
-            const std::vector<WorldRank> members = definitions_.members(step.comm, job_.rank());
+            const std::vector<WorldRank> members = definitions_.members(step.comm, team_.rank());
             const auto is_in = [&](WorldRank member) { return of(member).sequence == sequence; };
             return !just_arrived && std::all_of(members.begin(), members.end(), is_in);
         }
         if (!step.is_message() && step.action != Action::probe) return true;
         if (wait.over.value < safe_until_ || (step.action == Action::send && !may_wait(step, scale_))) return true;
-        return of(definitions_.world_rank(step.comm, job_.rank(), step.peer)).started > step.partner;
+        return of(definitions_.world_rank(step.comm, team_.rank(), step.peer)).started > step.partner;
     }
 
     const Status& of(WorldRank rank) const { return all_[static_cast<size_t>(raw(rank))]; }
 
-    Job& job_;
+    ReplayTeam& team_;
     const Definitions& definitions_;
     SizeScale scale_;
     Script& script_;
@@ -157,8 +157,9 @@ private:
 
 }  // namespace
 
-void prevent_deadlocks(Job& job, const Definitions& definitions, const Needs& needs, SizeScale scale, Script& script) {
-    if (!needs.has_threads) return DryRun(job, definitions, scale, script).run();
+void prevent_deadlocks(ReplayTeam& team, const Definitions& definitions, const Needs& needs, SizeScale scale,
+                       Script& script) {
+    if (!needs.has_threads) return DryRun(team, definitions, scale, script).run();
     // The dry run follows one thread for each rank. With several, all early sends are postponed if sizes grow.
     for (uint64_t index = 0; scale.factor > 1 && index < script.steps.size(); ++index) {
         const Step& step = script.steps.visit(index);

@@ -10,6 +10,7 @@ namespace commtrail::replay {
 ///
 /// A cycle needs a step that completed before its partner began. Around such steps, the ranks step through their
 /// scripts together without sending anything, and see whether they get stuck.
-void prevent_deadlocks(Job& job, const Definitions& definitions, const Needs& needs, SizeScale scale, Script& script);
+void prevent_deadlocks(ReplayTeam& team, const Definitions& definitions, const Needs& needs, SizeScale scale,
+                       Script& script);
 
 }  // namespace commtrail::replay

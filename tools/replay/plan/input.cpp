@@ -31,54 +31,54 @@ std::vector<std::string> logs_in(const std::vector<std::string>& paths) {
     return logs;
 }
 
-std::unique_ptr<Trace> open_recorded_trace(Job& job, const std::string& path) {
+std::unique_ptr<Trace> open_recorded_trace(ReplayTeam& team, const std::string& path) {
     std::unique_ptr<Trace> trace;
-    job.attempt([&] { trace = open_trace(path); });
+    team.attempt([&] { trace = open_trace(path); });
     return trace;
 }
 
 /// The ranks divide the files among them, and tell each other where in them each rank's rows are.
-mpiuse::Index index_together(Job& job, const mpiuse::Files& files) {
+mpiuse::Index index_together(ReplayTeam& team, const mpiuse::Files& files) {
     mpiuse::Index index;
-    job.attempt([&] {
-        for (auto file = static_cast<size_t>(raw(job.rank())); file < files.names.size(); file += job.size()) {
+    team.attempt([&] {
+        for (auto file = static_cast<size_t>(raw(team.rank())); file < files.names.size(); file += team.size()) {
             add_to_index(files, static_cast<uint32_t>(file), index);
         }
     });
-    index.sections = job.share(index.sections);
+    index.sections = team.share(index.sections);
     std::vector<std::string> words;
     std::vector<int32_t> numbers;
     for (const auto& [word, number] : std::exchange(index.subtypes, {})) {
         words.push_back(word);
         numbers.push_back(number);
     }
-    words = job.share(words);
-    numbers = job.share(numbers);
+    words = team.share(words);
+    numbers = team.share(numbers);
     for (size_t i = 0; i < words.size(); ++i) index.subtypes.emplace(words[i], numbers[i]);
-    index.stated_ranks = static_cast<int32_t>(job.combined(Job::Combine::most, index.stated_ranks));
+    index.stated_ranks = static_cast<int32_t>(team.combined(ReplayTeam::Combine::most, index.stated_ranks));
     index.stated_tick_rate =
-        static_cast<uint64_t>(job.combined(Job::Combine::most, static_cast<int64_t>(index.stated_tick_rate)));
+        static_cast<uint64_t>(team.combined(ReplayTeam::Combine::most, static_cast<int64_t>(index.stated_tick_rate)));
     return index;
 }
 
 }  // namespace
 
-Input open_input(Job& job, const std::vector<std::string>& paths, uint64_t ticks_per_second) {
+Input open_input(ReplayTeam& team, const std::vector<std::string>& paths, uint64_t ticks_per_second) {
     std::unique_ptr<Trace> packs;
-    job.attempt([&] {
-        packs = paths.size() == 1 ? pack::open_together(job.team(), TraceFolder::named_by(paths[0])) : nullptr;
+    team.attempt([&] {
+        packs = paths.size() == 1 ? pack::open_together(team.tree(), TraceFolder::named_by(paths[0])) : nullptr;
     });
     std::vector<std::string> logs;
-    if (!packs) job.attempt([&] { logs = logs_in(paths); });
-    if (!job.any(!logs.empty())) {
+    if (!packs) team.attempt([&] { logs = logs_in(paths); });
+    if (!team.any(!logs.empty())) {
         if (ticks_per_second != 0) throw Refusal{"--tick-rate is for mpiuse logs; a trace has its own"};
-        return {packs ? std::move(packs) : open_recorded_trace(job, paths.front())};
+        return {packs ? std::move(packs) : open_recorded_trace(team, paths.front())};
     }
-    if (job.any(logs.empty())) throw Refusal{fmt::format("not all ranks can see {}", paths.front())};
+    if (team.any(logs.empty())) throw Refusal{fmt::format("not all ranks can see {}", paths.front())};
     const mpiuse::Files files = mpiuse::Files::on_disk(logs);
-    mpiuse::Index index = index_together(job, files);
+    mpiuse::Index index = index_together(team, files);
     std::unique_ptr<mpiuse::Log> log;
-    job.attempt([&] { log = std::make_unique<mpiuse::Log>(files, std::move(index), ticks_per_second); });
+    team.attempt([&] { log = std::make_unique<mpiuse::Log>(files, std::move(index), ticks_per_second); });
     const mpiuse::Log* as_log = log.get();
     return {std::move(log), as_log};
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output/mpiuse/log.hpp"
-#include "tools/replay/plan/job.hpp"
+#include "tools/replay/plan/replay_team.hpp"
 #include "tools/replay/plan/script.hpp"
 
 namespace commtrail::replay {
@@ -16,7 +16,7 @@ struct Input {
 };
 
 /// Collective. `ticks_per_second` is that of a log, or 0.
-Input open_input(Job& job, const std::vector<std::string>& paths, uint64_t ticks_per_second);
+Input open_input(ReplayTeam& team, const std::vector<std::string>& paths, uint64_t ticks_per_second);
 
 /// Whether a rank of the input has several threads. MPI must know before it starts. False for bad input.
 bool has_threads(const std::vector<std::string>& paths);

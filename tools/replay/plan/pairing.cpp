@@ -49,18 +49,18 @@ struct Answer {
 
 class Pairing : MessageSink<Side> {
 public:
-    Pairing(Job& job, const Input& input, SizeScale scale, Script& script)
-        : job_(job),
+    Pairing(ReplayTeam& team, const Input& input, SizeScale scale, Script& script)
+        : team_(team),
           input_(input),
           definitions_(input.definitions()),
           scale_(scale),
           script_(script),
           matcher_(definitions_, *this),
-          outgoing_(job.size()),
-          answers_(job.size()),
+          outgoing_(team.size()),
+          answers_(team.size()),
           ordinals_(script.collectives.size()) {
         definitions_.locations.for_each([&](LocationId id, const Location& location) {
-            if (location.rank == job.rank() && here_ == LocationId::none) here_ = id;
+            if (location.rank == team.rank() && here_ == LocationId::none) here_ = id;
         });
     }
 
@@ -68,27 +68,27 @@ public:
         agree_on_counts();
         for (int64_t horizon = 0; horizon != INT64_MAX;) {
             const uint64_t limit = std::min(next_ + steps_per_round, script_.steps.size());
-            job_.attempt([&] {
+            team_.attempt([&] {
                 horizon = limit == script_.steps.size() ? INT64_MAX : static_cast<int64_t>(step_at(limit).begin.value);
             });
-            horizon = job_.combined(Job::Combine::least, horizon);
-            job_.attempt([&] {
+            horizon = team_.combined(ReplayTeam::Combine::least, horizon);
+            team_.attempt([&] {
                 for (; next_ < limit && step_at(next_).begin.value <= static_cast<uint64_t>(horizon); ++next_) {
                     announce(Step(step_at(next_)));
                 }
             });
             const std::vector<PeerOperation> incoming = trade(outgoing_);
-            job_.attempt([&] {
+            team_.attempt([&] {
                 for (const PeerOperation& each : incoming) matcher_.add(each.from, {}, each.send, each.side);
             });
             const std::vector<Answer> answers = trade(answers_);
-            job_.attempt([&] { std::for_each(answers.begin(), answers.end(), [&](auto& each) { accept(each); }); });
+            team_.attempt([&] { std::for_each(answers.begin(), answers.end(), [&](auto& each) { accept(each); }); });
         }
-        job_.attempt([&] {
+        team_.attempt([&] {
             matcher_.finish();
-            sizes_.check(input_, job_.rank());
+            sizes_.check(input_, team_.rank());
         });
-        job_.combine(Job::Combine::least, script_.collectives);
+        team_.combine(ReplayTeam::Combine::least, script_.collectives);
     }
 
 private:
@@ -96,7 +96,7 @@ private:
 
     template <typename Item>
     std::vector<Item> trade(std::vector<std::vector<Item>>& blobs) {
-        std::vector<Item> arrived = job_.exchange(blobs);
+        std::vector<Item> arrived = team_.exchange(blobs);
         for (std::vector<Item>& blob : blobs) blob.clear();
         return arrived;
     }
@@ -110,7 +110,7 @@ private:
         definitions_.windows.for_each([&](WindowId id, const Window& window) {
             leave_to_members(definitions_.comms.size() + raw(id), window.comm);
         });
-        job_.combine(Job::Combine::least, script_.collectives);
+        team_.combine(ReplayTeam::Combine::least, script_.collectives);
     }
 
     // This rank's side.
@@ -164,7 +164,7 @@ private:
     }
 
     void tell(CommId comm, Rank to, Tag tag, Bytes bytes, const Side& side) {
-        const WorldRank process = definitions_.world_rank(comm, job_.rank(), to);
+        const WorldRank process = definitions_.world_rank(comm, team_.rank(), to);
         outgoing_.at(static_cast<size_t>(raw(process)))
             .push_back({here_, {comm, to, tag, SendMode::standard, bytes}, side});
     }
@@ -281,9 +281,9 @@ private:
                    {side.call, RequestId{side.detail}});
     }
 
-    Membership membership(CommId comm) const { return membership_in(definitions_, comm, job_.rank()); }
+    Membership membership(CommId comm) const { return membership_in(definitions_, comm, team_.rank()); }
 
-    Job& job_;
+    ReplayTeam& team_;
     const Input& input_;
     const Definitions& definitions_;
     SizeScale scale_;
@@ -301,8 +301,8 @@ private:
 
 }  // namespace
 
-void pair_steps(Job& job, const Input& input, SizeScale scale, Script& script) {
-    Pairing(job, input, scale, script).run();
+void pair_steps(ReplayTeam& team, const Input& input, SizeScale scale, Script& script) {
+    Pairing(team, input, scale, script).run();
 }
 
 }  // namespace commtrail::replay

@@ -10,6 +10,6 @@ namespace commtrail::replay {
 ///
 /// The ranks go through their scripts together, a stretch of recorded time in each round, so that memory holds only
 /// what was in flight. Senders tell receivers what they send, and receivers match it and answer.
-void pair_steps(Job& job, const Input& input, SizeScale scale, Script& script);
+void pair_steps(ReplayTeam& team, const Input& input, SizeScale scale, Script& script);
 
 }  // namespace commtrail::replay

@@ -2,12 +2,12 @@
 
 namespace commtrail::replay {
 
-void secure_ready_sends(Job& job, const Definitions& definitions, Script& script) {
+void secure_ready_sends(ReplayTeam& team, const Definitions& definitions, Script& script) {
     const bool keeps_order = !script.has_postponed_waits && !script.has_lone_steps() &&
                              script.remarks[raw(Remark::unknown_collective)] == 0 && !lacks_events(definitions.gaps) &&
                              definitions.files.empty() && definitions.windows.empty();
-    if (!job.any(!keeps_order)) return;
-    job.attempt([&] {
+    if (!team.any(!keeps_order)) return;
+    team.attempt([&] {
         for (uint64_t index = 0; script.has_ready_sends && index < script.steps.size(); ++index) {
             const Step& step = script.steps.visit(index);
             if (step.action != Action::send || step.mode != SendMode::ready || !step.live) continue;

@@ -219,21 +219,21 @@ private:
 
 }  // namespace
 
-Needs survey(Job& job, const Input& input, const Limits& limits, Script& script) {
+Needs survey(ReplayTeam& team, const Input& input, const Limits& limits, Script& script) {
     const Definitions& definitions = input.definitions();
     Needs needs;
     needs.world = find_world(definitions);
     needs.made_early.resize(definitions.comms.size());
     needs.has_topology.resize(definitions.comms.size());
     needs.window_bytes.resize(definitions.windows.size());
-    job.attempt([&] { Survey(definitions, job.rank(), limits, script, needs).run(); });
+    team.attempt([&] { Survey(definitions, team.rank(), limits, script, needs).run(); });
     for (std::vector<int64_t>* values : {&needs.made_early, &needs.has_topology, &needs.window_bytes}) {
-        job.combine(Job::Combine::most, *values);
+        team.combine(ReplayTeam::Combine::most, *values);
     }
-    if (job.leads() && input.log == nullptr) {
+    if (team.leads() && input.log == nullptr) {
         script.remarks[raw(Remark::comm_made_early)] = std::count(needs.made_early.begin(), needs.made_early.end(), 1);
     }
-    needs.has_threads = job.any(script.threads.size() > 1);
+    needs.has_threads = team.any(script.threads.size() > 1);
     return needs;
 }
 

@@ -44,6 +44,6 @@ struct Limits {
 };
 
 /// Collective. Throws a Refusal if the script asks for more than this MPI or this machine can do.
-Needs survey(Job& job, const Input& input, const Limits& limits, Script& script);
+Needs survey(ReplayTeam& team, const Input& input, const Limits& limits, Script& script);
 
 }  // namespace commtrail::replay

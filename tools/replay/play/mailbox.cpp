@@ -68,7 +68,7 @@ void Mailbox::raise(MPI_Aint offset, uint64_t total) const {
     check(MPI_Win_flush(raw(peer_), window_));
 }
 
-MailboxWindows::MailboxWindows(Job& job, const Needs& needs) {
+MailboxWindows::MailboxWindows(ReplayTeam& team, const Needs& needs) {
     struct Address {
         uint32_t window;
         WorldRank owner;
@@ -76,17 +76,17 @@ MailboxWindows::MailboxWindows(Job& job, const Needs& needs) {
     };
     std::vector<int64_t> sizes(most_mailbox_windows);
     std::vector<MPI_Aint> offsets;
-    std::vector<std::vector<Address>> addresses(job.size());
+    std::vector<std::vector<Address>> addresses(team.size());
     for (const auto& [key, largest] : needs.mailboxes) {
         const auto [window, peer] = key;
         index_[key] = mailboxes.size();
         offsets.push_back(sizes[window]);
-        addresses[static_cast<size_t>(raw(peer))].push_back({window, job.rank(), sizes[window]});
+        addresses[static_cast<size_t>(raw(peer))].push_back({window, team.rank(), sizes[window]});
         sizes[window] += mailboxes.emplace_back(peer, largest).size();
     }
-    const std::vector<Address> at_peers = job.exchange(addresses);
+    const std::vector<Address> at_peers = team.exchange(addresses);
     std::vector<int64_t> used = sizes;
-    job.combine(Job::Combine::most, used);
+    team.combine(ReplayTeam::Combine::most, used);
     for (uint32_t number = 0; number < most_mailbox_windows; ++number) {
         if (used[number] == 0) continue;
         std::byte* base = nullptr;
@@ -101,7 +101,7 @@ MailboxWindows::MailboxWindows(Job& job, const Needs& needs) {
         }
     }
     synchronise();
-    job.barrier();
+    team.barrier();
 }
 
 void MailboxWindows::free() {

@@ -67,7 +67,7 @@ private:
 class MailboxWindows {
 public:
     /// Collective.
-    MailboxWindows(Job& job, const Needs& needs);
+    MailboxWindows(ReplayTeam& team, const Needs& needs);
     /// Collective.
     void free();
 

@@ -12,8 +12,8 @@ namespace {
 
 class OneSided : public Transport {
 public:
-    OneSided(Job& job, const Definitions& definitions, const Needs& needs)
-        : job_(job), definitions_(definitions), windows_(job, needs) {
+    OneSided(ReplayTeam& team, const Definitions& definitions, const Needs& needs)
+        : team_(team), definitions_(definitions), windows_(team, needs) {
         sender_ = spawn(&OneSided::send_all);
         receiver_ = spawn(&OneSided::receive_all);
     }
@@ -73,7 +73,7 @@ public:
 
     void close() override {
         // Every rank has all its messages and receipts once it is here.
-        job_.barrier();
+        team_.barrier();
         {
             const std::lock_guard lock(mutex_);
             closing_ = true;
@@ -107,11 +107,11 @@ private:
     using Arrivals = std::map<Key, Arrival>;
 
     std::thread spawn(void (OneSided::*work)()) {
-        return std::thread([this, work] { or_abort(job_.rank(), [&] { (this->*work)(); }); });
+        return std::thread([this, work] { or_abort(team_.rank(), [&] { (this->*work)(); }); });
     }
 
     size_t mailbox_of(const Step& step) const {
-        return windows_.find(step.comm, definitions_.world_rank(step.comm, job_.rank(), step.peer));
+        return windows_.find(step.comm, definitions_.world_rank(step.comm, team_.rank(), step.peer));
     }
 
     void post(const Outgoing& outgoing) {
@@ -201,7 +201,7 @@ private:
         changed_.notify_all();
     }
 
-    Job& job_;
+    ReplayTeam& team_;
     const Definitions& definitions_;
     MailboxWindows windows_;
 
@@ -221,8 +221,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Transport> mailbox_transport(Job& job, const Definitions& definitions, const Needs& needs) {
-    return std::make_unique<OneSided>(job, definitions, needs);
+std::unique_ptr<Transport> mailbox_transport(ReplayTeam& team, const Definitions& definitions, const Needs& needs) {
+    return std::make_unique<OneSided>(team, definitions, needs);
 }
 
 }  // namespace commtrail::replay

@@ -9,12 +9,12 @@
 namespace commtrail::replay {
 namespace {
 
-void play_threads(Job& job, Stage& stage, Ticks origin, std::vector<Measurements>& measured) {
+void play_threads(ReplayTeam& team, Stage& stage, Ticks origin, std::vector<Measurements>& measured) {
     std::deque<Player> players;
     for (const uint16_t thread : stage.script.threads) {
         players.emplace_back(stage, thread, stage.progress[players.size()], origin, measured[players.size()]);
     }
-    job.barrier();
+    team.barrier();
     stage.clock.restart();
     {
         std::vector<std::jthread> others;
@@ -29,17 +29,17 @@ void play_threads(Job& job, Stage& stage, Ticks origin, std::vector<Measurements
 
 }  // namespace
 
-std::vector<Measurements> play(Job& job, const Definitions& definitions, const Script& script, const Needs& needs,
-                               Ticks origin, Clock& clock, const PlayOptions& options) {
+std::vector<Measurements> play(ReplayTeam& team, const Definitions& definitions, const Script& script,
+                               const Needs& needs, Ticks origin, Clock& clock, const PlayOptions& options) {
     std::vector<Measurements> measured(script.threads.size());
-    or_abort(job.rank(), [&] {
-        Communicators comms(definitions, needs, job.rank());
+    or_abort(team.rank(), [&] {
+        Communicators comms(definitions, needs, team.rank());
         Windows windows(needs, comms, options.size_scale);
         const std::unique_ptr<Transport> transport =
-            options.over_rma ? mailbox_transport(job, definitions, needs) : two_sided_transport(comms, needs);
-        Stage stage{job.rank(), definitions, script,
-                    options,    comms,       windows,
-                    *transport, clock,       {needs, script.threads.size() > 1}};
+            options.over_rma ? mailbox_transport(team, definitions, needs) : two_sided_transport(comms, needs);
+        Stage stage{team.rank(), definitions, script,
+                    options,     comms,       windows,
+                    *transport,  clock,       {needs, script.threads.size() > 1}};
         const double slack = 10 * std::max({1.0, options.compute_scale, options.size_scale.factor});
         const Watchdog watchdog(
             script, stage.progress, options.stall_seconds, slack, [&](const Step& step, double seconds) {
@@ -50,8 +50,8 @@ std::vector<Measurements> play(Job& job, const Definitions& definitions, const S
                     raw(stage.rank), call_label(definitions, script.calls[step.call]), seconds);
                 std::_Exit(cli::exit_bad_input);
             });
-        or_abort(job.rank(), [&] {
-            play_threads(job, stage, origin, measured);
+        or_abort(team.rank(), [&] {
+            play_threads(team, stage, origin, measured);
             transport->close();
             windows.close();
         });

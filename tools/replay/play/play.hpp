@@ -9,7 +9,7 @@
 namespace commtrail::replay {
 
 /// Collective. `origin` is the recorded time at which the ranks start together. A fault ends the job.
-std::vector<Measurements> play(Job& job, const Definitions& definitions, const Script& script, const Needs& needs,
-                               Ticks origin, Clock& clock, const PlayOptions& options);
+std::vector<Measurements> play(ReplayTeam& team, const Definitions& definitions, const Script& script,
+                               const Needs& needs, Ticks origin, Clock& clock, const PlayOptions& options);
 
 }  // namespace commtrail::replay

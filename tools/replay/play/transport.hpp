@@ -26,6 +26,6 @@ public:
 
 std::unique_ptr<Transport> two_sided_transport(const Communicators& comms, const Needs& needs);
 /// Collective. Needs MPI_THREAD_MULTIPLE.
-std::unique_ptr<Transport> mailbox_transport(Job& job, const Definitions& definitions, const Needs& needs);
+std::unique_ptr<Transport> mailbox_transport(ReplayTeam& team, const Definitions& definitions, const Needs& needs);
 
 }  // namespace commtrail::replay

@@ -76,26 +76,26 @@ private:
 
 }  // namespace
 
-void write_messages(Job& job, const Input& input, Spool<MessageEvent>& events, Output* list, Output* log) {
+void write_messages(ReplayTeam& team, const Input& input, Spool<MessageEvent>& events, Output* list, Output* log) {
     constexpr uint64_t events_per_round = 1 << 14;
     std::optional<mpiuse::Writer> writer;
     std::optional<Lines> lines;
-    job.attempt([&] {
+    team.attempt([&] {
         if (log != nullptr) writer.emplace(*log, input.definitions());
         if (list != nullptr) lines.emplace(input, *list);
     });
-    const std::vector<uint64_t> counts = job.share(std::vector{events.size()});
+    const std::vector<uint64_t> counts = team.share(std::vector{events.size()});
     for (size_t number = 0; number < counts.size(); ++number) {
         const auto rank = static_cast<WorldRank>(number);
         Rows rows(input, rank);
         for (uint64_t first = 0; first < counts[number]; first += events_per_round) {
             std::vector<MessageEvent> batch;
-            job.attempt([&] {
-                const uint64_t end = rank == job.rank() ? std::min(first + events_per_round, events.size()) : 0;
+            team.attempt([&] {
+                const uint64_t end = rank == team.rank() ? std::min(first + events_per_round, events.size()) : 0;
                 for (uint64_t index = first; index < end; ++index) batch.push_back(events.visit(index));
             });
-            batch = job.collect(batch);
-            job.attempt([&] {
+            batch = team.collect(batch);
+            team.attempt([&] {
                 for (const MessageEvent& event : batch) {
                     if (lines && !event.starts) lines->write(rank, event);
                     if (writer) writer->write(rows.of(event), event.comm);

@@ -9,6 +9,6 @@ namespace commtrail::replay {
 
 /// Collective. Rank 0 prints a line for each completion to `list`, and writes an mpiuse log to `log`. Either may be
 /// null.
-void write_messages(Job& job, const Input& input, Spool<MessageEvent>& events, Output* list, Output* log);
+void write_messages(ReplayTeam& team, const Input& input, Spool<MessageEvent>& events, Output* list, Output* log);
 
 }  // namespace commtrail::replay

@@ -9,8 +9,8 @@ namespace {
 
 double seconds(auto nanoseconds) { return static_cast<double>(nanoseconds) * 1e-9; }
 
-void add_sites(Job& job, const Definitions& definitions, const Script& script, const std::vector<Measurements>& threads,
-               Summary& summary) {
+void add_sites(ReplayTeam& team, const Definitions& definitions, const Script& script,
+               const std::vector<Measurements>& threads, Summary& summary) {
     struct Row {
         CallSite call;
         CallTimes times;
@@ -23,7 +23,7 @@ void add_sites(Job& job, const Definitions& definitions, const Script& script, c
     }
     // Sites that differ only in their callers, or within one line, are one row.
     std::map<std::pair<std::string, std::string>, CallTimes> by_label;
-    for (const auto& [call, times] : job.collect(rows)) {
+    for (const auto& [call, times] : team.collect(rows)) {
         CallTimes& sum = by_label[{call_label(definitions, {call.region}), site_label(definitions, call.site)}];
         sum = {sum.calls + times.calls, sum.recorded + times.recorded, sum.replayed + times.replayed};
     }
@@ -36,7 +36,7 @@ void add_sites(Job& job, const Definitions& definitions, const Script& script, c
                      [](auto& a, auto& b) { return a.in_calls.replayed > b.in_calls.replayed; });
 }
 
-void add_latencies(Job& job, const std::vector<Measurements>& threads, Summary& summary) {
+void add_latencies(ReplayTeam& team, const std::vector<Measurements>& threads, Summary& summary) {
     struct Cell {
         uint32_t index;
         uint32_t bucket;
@@ -54,7 +54,7 @@ void add_latencies(Job& job, const std::vector<Measurements>& threads, Summary& 
         }
     }
     std::map<uint32_t, Latencies> all;
-    for (const Cell& cell : job.collect(cells)) {
+    for (const Cell& cell : team.collect(cells)) {
         all[cell.index].recorded.counts[cell.bucket] += cell.recorded;
         all[cell.index].replayed.counts[cell.bucket] += cell.replayed;
     }
@@ -71,7 +71,7 @@ void add_latencies(Job& job, const std::vector<Measurements>& threads, Summary& 
     }
 }
 
-void add_notes(Job& job, const Input& input, const Script& script, Summary& summary) {
+void add_notes(ReplayTeam& team, const Input& input, const Script& script, Summary& summary) {
     constexpr std::array<std::string_view, raw(Remark::count)> sentences{
         "Sends left out because the recording lacks their receive",
         "Receives left out because the recording lacks their send",
@@ -86,14 +86,14 @@ void add_notes(Job& job, const Input& input, const Script& script, Summary& summ
         "Ready sends made standard ones because their receives might not have been posted",
     };
     auto counts = script.remarks;
-    job.combine(Job::Combine::sum, counts);
+    team.combine(ReplayTeam::Combine::sum, counts);
     const std::vector<Gap>& gaps = input.definitions().gaps;
-    summary.is_complete = !job.any(script.has_lone_steps()) && !lacks_events(gaps);
+    summary.is_complete = !team.any(script.has_lone_steps()) && !lacks_events(gaps);
     std::vector<std::string>& notes = summary.notes;
     if (!summary.is_complete)
         notes.emplace_back("The recording is incomplete. It was replayed up to its last consistent point.");
     for (const Gap& gap : gaps) notes.push_back(printable(gap.sentence));
-    for (const std::string& flaw : job.share(input.trace->flaws())) {
+    for (const std::string& flaw : team.share(input.trace->flaws())) {
         constexpr size_t most_notes = 20;
         const bool is_new = std::find(notes.begin(), notes.end(), printable(flaw)) == notes.end();
         if (is_new && notes.size() < most_notes) notes.push_back(printable(flaw));
@@ -114,13 +114,13 @@ void add_notes(Job& job, const Input& input, const Script& script, Summary& summ
 
 }  // namespace
 
-Summary summarise(Job& job, const Input& input, const Script& script, Ticks origin,
+Summary summarise(ReplayTeam& team, const Input& input, const Script& script, Ticks origin,
                   const std::vector<Measurements>& threads) {
     Summary summary;
     summary.has_recorded_times = input.has_times();
     const Summary::Times own{seconds((std::max(script.finish, origin) - origin).value),
                              seconds(threads.front().finished)};
-    summary.ranks = job.collect(std::vector{own});
+    summary.ranks = team.collect(std::vector{own});
     for (const Summary::Times& rank : summary.ranks) {
         summary.total = {std::max(summary.total.recorded, rank.recorded),
                          std::max(summary.total.replayed, rank.replayed)};
@@ -128,7 +128,7 @@ Summary summarise(Job& job, const Input& input, const Script& script, Ticks orig
     const auto sum = [&](int64_t Measurements::*count) {
         int64_t all = 0;
         for (const Measurements& thread : threads) all += thread.*count;
-        return job.combined(Job::Combine::sum, all);
+        return team.combined(ReplayTeam::Combine::sum, all);
     };
     summary.messages = sum(&Measurements::messages);
     summary.bytes = sum(&Measurements::bytes);
@@ -138,11 +138,11 @@ Summary summarise(Job& job, const Input& input, const Script& script, Ticks orig
     summary.faulty = sum(&Measurements::faulty);
     for (const Measurements& thread : threads)
         summary.faults.insert(summary.faults.end(), thread.faults.begin(), thread.faults.end());
-    summary.faults = job.share(summary.faults);
+    summary.faults = team.share(summary.faults);
     summary.faults.resize(std::min<size_t>(summary.faults.size(), 10));
-    add_sites(job, input.definitions(), script, threads, summary);
-    add_latencies(job, threads, summary);
-    add_notes(job, input, script, summary);
+    add_sites(team, input.definitions(), script, threads, summary);
+    add_latencies(team, threads, summary);
+    add_notes(team, input, script, summary);
     return summary;
 }
 

@@ -39,7 +39,7 @@ struct Summary : Counts {
 };
 
 /// Collective. Only rank 0 gets all of it; `faulty` is right on every rank.
-Summary summarise(Job& job, const Input& input, const Script& script, Ticks origin,
+Summary summarise(ReplayTeam& team, const Input& input, const Script& script, Ticks origin,
                   const std::vector<Measurements>& threads);
 
 std::string as_text(const Summary& summary);

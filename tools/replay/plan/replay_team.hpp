@@ -3,7 +3,6 @@
 
 #include <cstring>
 #include <span>
-#include <utility>
 
 #include "commset/ids.hpp"
 #include "output/team/team.hpp"
@@ -15,24 +14,25 @@ struct Refusal {
     std::string message;
 };
 
-/// Adds to a Team what would be slow through the root of its tree.
-class Job {
+/// A Team with the replay's types, and with the two operations that its tree is too slow for.
+class ReplayTeam {
 public:
     enum class Combine : uint8_t { least, most, sum };
 
-    virtual ~Job() = default;
-    virtual Team& team() const = 0;
-    virtual void combine(Combine how, std::span<int64_t> values) = 0;
+    virtual ~ReplayTeam() = default;
+    virtual Team& tree() const = 0;
+    /// The ranks leave it at nearly the same time.
+    virtual void barrier() = 0;
 
-    WorldRank rank() const { return WorldRank{team().rank()}; }
-    size_t size() const { return static_cast<size_t>(team().size()); }
-    bool leads() const { return team().is_root(); }
+    void combine(Combine how, std::span<int64_t> values);
+    WorldRank rank() const { return WorldRank{tree().rank()}; }
+    size_t size() const { return static_cast<size_t>(tree().size()); }
+    bool leads() const { return tree().is_root(); }
     int64_t combined(Combine how, int64_t value) {
         combine(how, {&value, 1});
         return value;
     }
-    void barrier() { combined(Combine::sum, 0); }
-    bool any(bool mine) { return combined(Combine::most, mine ? 1 : 0) != 0; }
+    bool any(bool mine) { return tree().any(mine); }
 
     /// Gives `blobs[r]` to rank r, and returns what all have given to this one, in the order of ranks.
     template <typename Item>
@@ -44,14 +44,13 @@ public:
     /// The items of all ranks on rank 0, and nothing elsewhere.
     template <typename Item>
     std::vector<Item> collect(const std::vector<Item>& mine) {
-        std::string all(bytes_in(mine));
-        team().gather([&](const std::string& below) { all += below; }, [&] { return std::exchange(all, {}); });
-        return items_in<Item>(all);
+        const std::string all = tree().reduce(std::string(bytes_in(mine)), std::plus());
+        return items_in<Item>(leads() ? std::string_view(all) : std::string_view());
     }
     /// The items of all ranks, everywhere.
     template <typename Item>
     std::vector<Item> share(const std::vector<Item>& mine) {
-        return items_in<Item>(share_bytes(bytes_in(mine)));
+        return items_in<Item>(tree().all_reduce(std::string(bytes_in(mine)), std::plus()));
     }
     std::vector<std::string> share(const std::vector<std::string>& mine);
 
@@ -59,9 +58,7 @@ public:
     void attempt(const std::function<void()>& work);
 
 protected:
-    // Their results are valid until the next operation.
-    virtual std::string_view exchange_bytes(const std::vector<std::string_view>& outgoing) = 0;
-    virtual std::string_view share_bytes(std::string_view mine) = 0;
+    virtual std::string exchange_bytes(const std::vector<std::string_view>& outgoing) = 0;
 
 private:
     template <typename Item>
