@@ -69,7 +69,7 @@ Uuid node_of(const std::filesystem::path& journals) { return Uuid::of_text(host_
 std::vector<CollectorAssignment> assign_collectors(std::span<const Uuid> nodes, const std::vector<bool>& may_collect,
                                                    size_t wanted) {
     const std::vector<Ranks> able = by_node(nodes, may_collect, true);
-    // Collectors are dealt to the nodes in turn, and each node is cut into as many crews.
+    // Collectors are given to the nodes in turn. The ranks of a node are split into one group for each collector.
     std::vector<size_t> shares(able.size(), 1);
     for (size_t dealt = able.size(), before = 0; dealt < wanted && dealt != before;) {
         before = dealt;
@@ -79,22 +79,22 @@ std::vector<CollectorAssignment> assign_collectors(std::span<const Uuid> nodes, 
             ++dealt;
         }
     }
-    std::vector<Ranks> crews;
+    std::vector<Ranks> groups;
     for (size_t node = 0; node < able.size(); ++node) {
         const bool has_own = wanted == 0 || wanted >= able.size();
-        const size_t first = has_own ? crews.size() : node * wanted / able.size();
-        crews.resize(first + shares[node]);
+        const size_t first = has_own ? groups.size() : node * wanted / able.size();
+        groups.resize(first + shares[node]);
         for (size_t i = 0; i < able[node].size(); ++i)
-            crews[first + i * shares[node] / able[node].size()].push_back(able[node][i]);
+            groups[first + i * shares[node] / able[node].size()].push_back(able[node][i]);
     }
     size_t turn = 0;
     for (const Ranks& node : by_node(nodes, may_collect, false)) {
-        for (const int rank : node) crews[turn++ % crews.size()].push_back(rank);
+        for (const int rank : node) groups[turn++ % groups.size()].push_back(rank);
     }
     std::vector<CollectorAssignment> assignments(nodes.size());
-    for (const Ranks& crew : crews) {
-        for (const int rank : crew) assignments[static_cast<size_t>(rank)].collector = crew.front();
-        assignments[static_cast<size_t>(crew.front())].senders.assign(crew.begin() + 1, crew.end());
+    for (const Ranks& group : groups) {
+        for (const int rank : group) assignments[static_cast<size_t>(rank)].collector = group.front();
+        assignments[static_cast<size_t>(group.front())].senders.assign(group.begin() + 1, group.end());
     }
     return assignments;
 }
