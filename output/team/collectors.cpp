@@ -1,6 +1,7 @@
 #include "output/team/collectors.hpp"
 
 #include <map>
+#include <set>
 
 #include "output/base/host.hpp"
 
