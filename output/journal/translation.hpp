@@ -3,6 +3,7 @@
 
 #include "output/journal/placed_journal.hpp"
 #include "output/journal/records.hpp"
+#include "output/model/unknown_size.hpp"
 
 namespace commtrail::journal {
 
@@ -32,6 +33,10 @@ template <typename Record>
     if constexpr (std::is_same_v<Record, event::Send>) {
         return is_below(record.to, process.peer_counts, record.comm) && raw(record.tag) >= 0;
     } else if constexpr (is_one_of<Record, event::Receive, event::Probe>) {
+        if (is_unknown(record.bytes)) [[unlikely]] {
+            return std::is_same_v<Record, event::Receive> && (record.tag == Tag::any || raw(record.tag) >= 0) &&
+                   (record.from == Rank::any || is_below(record.from, process.peer_counts, record.comm));
+        }
         return is_below(record.from, process.peer_counts, record.comm) && raw(record.tag) >= 0;
     } else if constexpr (std::is_base_of_v<event::CollectiveEnd, Record>) {
         return is_below(record.root, process.peer_counts, record.comm) || record.root == Rank::none ||

@@ -6,10 +6,12 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "output/base/prefetch.hpp"
 #include "output/matching/process_map.hpp"
+#include "output/model/unknown_size.hpp"
 
 namespace commtrail {
 
@@ -20,6 +22,10 @@ struct Message {
     WorldRank to = WorldRank::none;
     Tag tag = Tag::none;
     SendMode mode = SendMode::standard;
+    bool lacks_size = false;  ///< MPI did not tell what arrived. `bytes_received` is that of the send, if there is one.
+    bool is_truncated = false;  ///< MPI reported that the message was longer than the buffer.
+    /// Unmatched, because MPI did not tell which of several senders a wildcard has received from.
+    bool is_ambiguous = false;
     Bytes bytes_sent{};
     Bytes bytes_received{};
     Moment<Note> sent{};
@@ -119,6 +125,12 @@ public:
         record.from = peer(receive.comm, me, receive.from);
         record.tag = receive.tag;
         record.bytes_received = receive.bytes;
+        if (is_unknown(receive.bytes)) [[unlikely]] {
+            record.lacks_size = true;
+            record.is_truncated = is_truncated(receive.bytes);
+            record.bytes_received = size_or_room(receive.bytes);
+            record.has_wildcard = receive.from == Rank::any || receive.tag == Tag::any;
+        }
         record.received = {at, time, note};
         if (was_posted) return close_post(index);
         record.posted = record.received;
@@ -162,6 +174,18 @@ public:
     /// Reports all that is left over, the oldest first.
     void finish() {
         for (Receiver& receiver : receivers_) flush(receiver);
+        std::set<std::pair<WorldRank, CommId>> in_doubt;
+        const bool are_few = wildcards_.size() <= most_ambiguous;
+        for (const Index index : std::exchange(wildcards_, {})) {
+            if (are_few && find_sender(records_[index])) {
+                offer_receive(index);
+                continue;
+            }
+            in_doubt.emplace(records_[index].to, records_[index].comm);
+            records_[index].is_ambiguous = true;
+            give_up(index);
+        }
+        for (Record& record : records_) record.is_ambiguous = in_doubt.contains({record.to, record.comm});
         std::vector<Index> left;
         for (const Line& channel : channels_.take_all()) {
             for (Index index = channel.first; index != no_index; index = records_[index].next) left.push_back(index);
@@ -176,6 +200,7 @@ private:
     /// A receive that stays open, such as one for a stop signal, would hold back all later ones. Once the trace has
     /// this many held, and the process more than its share, the open one is taken to have an envelope of its own.
     static constexpr size_t most_held = size_t{1} << 16;
+    static constexpr size_t most_ambiguous = 1000;
 
     /// A send, or a receive or probe until it meets its send.
     struct Record : Message<Note> {
@@ -185,6 +210,7 @@ private:
         bool stranded = false;  ///< An open send to a process that has ended. It may yet be cancelled.
         bool withdrawn = false;
         bool is_probe = false;
+        bool has_wildcard = false;  ///< A completed receive whose sender or tag is not known yet.
     };
     struct Line {
         Index first = no_index;
@@ -225,6 +251,7 @@ private:
         record.sent = record.send_completed = record.posted = record.received = {};
         record.bytes_sent = record.bytes_received = {};
         record.active = record.decided = record.stranded = record.withdrawn = record.is_probe = false;
+        record.lacks_size = record.is_truncated = record.is_ambiguous = record.has_wildcard = false;
         record.next = std::exchange(spare_, index);
     }
     void push(Line& line, Index index) {
@@ -313,6 +340,23 @@ private:
         return start_ != Ticks{} && records_[receive].received.happened() &&
                records_[receive].received.time < records_[send].sent.time;
     }
+    /// Gives a wildcard the envelope of the oldest waiting send that fits it, if all such sends are from one rank.
+    [[gnu::noinline]] bool find_sender(Record& receive) const {
+        const Record* oldest = nullptr;
+        for (const Record& send : records_) {
+            const bool waits = send.sent.happened() && !send.decided && !send.withdrawn && !send.stranded;
+            if (!waits || send.to != receive.to || send.comm != receive.comm) continue;
+            if (receive.from != WorldRank::none && send.from != receive.from) continue;
+            if (receive.tag != Tag::any && send.tag != receive.tag) continue;
+            if (oldest != nullptr && send.from != oldest->from) return false;
+            if (oldest == nullptr || send.sent.time < oldest->sent.time) oldest = &send;
+        }
+        if (oldest == nullptr) return false;
+        receive.from = oldest->from;
+        receive.tag = oldest->tag;
+        receive.has_wildcard = false;
+        return true;
+    }
     void offer_send(Index send) {
         if (records_[send].sent.time < start_) return give_up(send);
         const WorldRank receiver = records_[send].to;
@@ -334,6 +378,9 @@ private:
     void offer_receive(Index receive) {
         if (!records_[receive].received.happened()) return destroy(receive);
         if (records_[receive].received.time < start_) return give_up(receive);
+        // Scanning for each of many ambiguous receives would take quadratic time.
+        if (records_[receive].has_wildcard && (wildcards_.size() > most_ambiguous || !find_sender(records_[receive])))
+            return wildcards_.push_back(receive);
         const WorldRank receiver = records_[receive].to;
         const WordPair key = envelope(records_[receive]);
         Line& channel = open_channel(receiver, key);
@@ -355,7 +402,9 @@ private:
     }
     void join(Index send, Index receive) {
         Record& message = records_[send];
-        message.bytes_received = records_[receive].bytes_received;
+        message.lacks_size = records_[receive].lacks_size;
+        message.is_truncated = records_[receive].is_truncated;
+        message.bytes_received = message.lacks_size ? message.bytes_sent : records_[receive].bytes_received;
         message.posted = std::move(records_[receive].posted);
         message.received = std::move(records_[receive].received);
         destroy(receive);
@@ -384,6 +433,7 @@ private:
     ProcessMap<Index> requests_;
     Table<WorldRank, Receiver> receivers_;
     size_t held_ = 0;
+    std::vector<Index> wildcards_;  ///< Receives whose sender may be clear at the end, when fewer sends are left.
 };
 
 }  // namespace commtrail

@@ -23,6 +23,8 @@ enum class Attribute : uint32_t {
     comm,           ///< MpiIrecvRequest that never completes, and the parameters probe and awaited_*.
     peer,           ///< The same, and the first rank of a share. Negative values are those of Rank.
     tag,            ///< The same. Negative values are those of Tag.
+    unknown_size,   ///< MpiRecv and MpiIrecv: the length is that of the buffer, or 0. Also `wildcard_receive`.
+    truncated,      ///< The same, for a message that was longer than its buffer.
     value,          ///< The number of a parameter.
     ranks,          ///< A share of more than one rank.
     neighbourhood,  ///< MpiCollectiveEnd and NonBlockingCollectiveComplete.
@@ -49,6 +51,8 @@ inline constexpr auto attributes = std::to_array<AttributeRow>({
     {"Communicator", OTF2_TYPE_COMM},
     {"Peer", OTF2_TYPE_INT32},
     {"Tag", OTF2_TYPE_INT32},
+    {"UnknownSize", OTF2_TYPE_UINT8},
+    {"Truncated", OTF2_TYPE_UINT8},
     {"Value", OTF2_TYPE_INT64},
     {"Ranks", OTF2_TYPE_UINT32},
     {"Neighbourhood", OTF2_TYPE_UINT8},
@@ -71,9 +75,11 @@ enum class Parameter : uint32_t {
     awaited_collective,  ///< The Operation.
     awaited_request,     ///< The request.
     mark,
+    wildcard_receive,  ///< The request of a receive whose sender or tag MPI does not tell. `received` is its buffer.
 };
-inline constexpr std::array<std::string_view, 7> parameter_names{
-    "Probed bytes", "Block sent", "Block received", "Awaited message", "Awaited collective", "Awaited request", "Mark"};
+inline constexpr std::array<std::string_view, 8> parameter_names{
+    "Probed bytes",       "Block sent",      "Block received", "Awaited message",
+    "Awaited collective", "Awaited request", "Mark",           "Wildcard receive"};
 
 // String properties of the root of the system tree. Each may repeat; fields are separated by one space, and an id
 // that is none is 4294967295.

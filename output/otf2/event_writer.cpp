@@ -1,5 +1,6 @@
 #include "output/otf2/event_writer.hpp"
 
+#include "output/model/unknown_size.hpp"
 #include "output/otf2/check.hpp"
 
 namespace commtrail::otf2 {
@@ -121,7 +122,18 @@ private:
         add_envelope(e.comm, e.from, e.tag);
         put(OTF2_EvtWriter_MpiIrecvRequest, raw(e.request));
     }
+    [[gnu::noinline]] void write_unknown(Receive e) {
+        add_flag(Attribute::unknown_size, true);
+        add_flag(Attribute::truncated, is_truncated(e.bytes));
+        e.bytes = size_or_room(e.bytes);
+        if (e.from != Rank::any && e.tag != Tag::any) return write(e);
+        add_envelope(e.comm, e.from, e.tag);
+        add(Attribute::received, {.uint64 = e.bytes.value});
+        put_parameter(Parameter::wildcard_receive, raw(e.request));
+    }
     void write(const Receive& e) {
+        if (is_unknown(e.bytes)) [[unlikely]]
+            return write_unknown(e);
         if (e.request == RequestId::none) {
             return put(OTF2_EvtWriter_MpiRecv, rank_number(e.from), raw(e.comm), tag_number(e.tag), e.bytes.value);
         }

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "output/model/unknown_size.hpp"
+
 namespace commtrail::otf2 {
 namespace {
 
@@ -14,6 +16,8 @@ size_t buffer_bytes(const Catalogue& catalogue) {
 
 /// Zero is a request like any other in OTF2.
 RequestId request_of(uint64_t id) { return RequestId{id == 0 ? UINT64_MAX - 1 : id}; }
+
+Bytes mark_size(Bytes room, bool is_cut) { return is_cut ? truncated_size(room) : unknown_size(room); }
 
 uint64_t attribute_value(Fields& fields) {
     switch (fields.byte()) {
@@ -97,7 +101,9 @@ void LocationReader::take_message(RecordType type, Fields& fields) {
         add_if(other != Rank::none, Send{on, other, tag, mode, bytes, request});
     } else {
         has_completions_ |= !blocks;
-        add_if(other != Rank::none, Receive{on, other, tag, bytes, request});
+        const bool is_known = !attribute<bool>(Attribute::unknown_size);
+        const Bytes size = is_known ? bytes : mark_size(bytes, attribute<bool>(Attribute::truncated));
+        add_if(other != Rank::none, Receive{on, other, tag, size, request});
     }
 }
 
@@ -212,6 +218,10 @@ void LocationReader::take_parameter(RecordType type, Fields& fields) {
     };
     switch (catalogue_.parameters[ref]) {
         case Parameter::probe: return add_on_comm(Probe{comm_attribute(), peer_attribute(), tag_attribute(), {value}});
+        case Parameter::wildcard_receive: {
+            const Bytes size = mark_size({attribute(Attribute::received)}, attribute<bool>(Attribute::truncated));
+            return add_on_comm(Receive{comm_attribute(), peer_attribute(), tag_attribute(), size, RequestId{value}});
+        }
         case Parameter::send_share: return share(Direction::send);
         case Parameter::receive_share: return share(Direction::receive);
         case Parameter::awaited_message: return awaited(Awaited::Kind::message, {}, {});
@@ -221,7 +231,9 @@ void LocationReader::take_parameter(RecordType type, Fields& fields) {
     }
 }
 
-FunctionKind LocationReader::current_call() const { const RegionId call = out_.innermost();
-    return call == RegionId::none ? FunctionKind::user : catalogue_.kinds[call]; }
+FunctionKind LocationReader::current_call() const {
+    const RegionId call = out_.innermost();
+    return call == RegionId::none ? FunctionKind::user : catalogue_.kinds[call];
+}
 
 }  // namespace commtrail::otf2

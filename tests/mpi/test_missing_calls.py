@@ -41,7 +41,6 @@ def test_a_child_that_starts_mpi_after_its_parent_has_annotated(tmp_path: Path) 
     (["env", "LD_PRELOAD=libm.so.6"], "the command replaces LD_PRELOAD"),
     (["env", "-i"], "'-i' removes LD_PRELOAD"),
     (["env", "-u", "LD_PRELOAD"], "'-u' removes LD_PRELOAD"),
-    (["-genvnone"], "'-genvnone' removes LD_PRELOAD"),
     (["sh", "-c", "unset LD_PRELOAD; $0 $1"], "The likely causes")])
 def test_the_cause_of_an_untraced_job(tmp_path: Path, words: list[Word], cause: str) -> None:
     assert cause in record(tmp_path / "t", 1, *words, build("host.c", "-lm"), "write-error").stderr

@@ -1,6 +1,7 @@
 // Follows each thread through its regions and calls, and hands every event to the part that knows about it.
 #include "tools/analysis/analysis.hpp"
 
+#include "output/model/unknown_size.hpp"
 #include "output/stream/ordered.hpp"
 #include "tools/analysis/collective_waits.hpp"
 #include "tools/analysis/message_waits.hpp"
@@ -97,7 +98,8 @@ private:
 
     void count(Thread& thread, const event::Send& send) { thread.use(Object::comm, raw(send.comm), send.bytes, {}); }
     void count(Thread& thread, const event::Receive& receive) {
-        thread.use(Object::comm, raw(receive.comm), {}, receive.bytes);
+        // An unknown size is added when the send is found.
+        thread.use(Object::comm, raw(receive.comm), {}, is_unknown(receive.bytes) ? Bytes{} : receive.bytes);
     }
     void count(Thread& thread, const event::CollectiveEnd& end) {
         thread.use(Object::comm, raw(end.comm), end.sent, end.received);

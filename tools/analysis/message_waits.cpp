@@ -50,6 +50,11 @@ void MessageWaits::matched(const Message<CallRef>& message) {
         analysis_.traffic.add_message(message.from, message.to, message.bytes_sent);
         analysis_.mismatches.received_early += message.received.time < message.sent.time;
     }
+    if (message.lacks_size && receive.object != nullptr && analysis_.scope.contains(message.received.time)) {
+        analysis_.traffic.usage(receive.location, Traffic::Object::comm, raw(message.comm)).received +=
+            message.bytes_sent;
+        if (receive.row != RowId::none) analysis_.profile[receive.row].received += message.bytes_sent;
+    }
     if (analysis_.timeline) {
         const Ticks waited = without(message.sent.time, receive.waiting_since);
         analysis_.timeline->add_message(

@@ -16,7 +16,7 @@ std::string envelope_label(const Definitions& definitions, std::string_view dire
 bool MessageCheck::may_lack_events(const Message<CallSite>& message) const {
     const Evidence::RankState from = evidence_.state(message.from);
     const Evidence::RankState to = evidence_.state(message.to);
-    return from.paused || to.paused || from.hides_messages || to.hides_messages;
+    return message.is_ambiguous || from.paused || to.paused || from.hides_messages || to.hides_messages;
 }
 
 void MessageCheck::matched(const Message<CallSite>& message) {

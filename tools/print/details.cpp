@@ -5,6 +5,8 @@
 #include <array>
 #include <cmath>
 
+#include "output/model/unknown_size.hpp"
+
 namespace commtrail::listing {
 namespace {
 
@@ -94,7 +96,11 @@ private:
         item("receive_post").peer("from", e.comm, e.from).tag(e.tag).on(e.comm).request(e.request);
     }
     void describe(const Receive& e) {
-        item("receive").peer("from", e.comm, e.from).tag(e.tag).size(e.bytes).on(e.comm).request(e.request);
+        item("receive").peer("from", e.comm, e.from).tag(e.tag);
+        if (!is_unknown(e.bytes)) size(e.bytes);
+        flag("unknown_size", "size unknown", is_unknown(e.bytes))
+            .flag("truncated", "(truncated)", is_truncated(e.bytes));
+        on(e.comm).request(e.request);
     }
     void describe(const RequestCancelled& e) { item("cancelled", "cancelled").request(e.request); }
     void describe(const Probe& e) {

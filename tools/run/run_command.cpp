@@ -14,6 +14,7 @@
 #include "tools/run/launching.hpp"
 #include "tools/run/preloading.hpp"
 #include "tools/run/run_folders.hpp"
+#include "tools/run/untraced_cause.hpp"
 
 namespace commtrail::cli {
 namespace fs = std::filesystem;
@@ -101,9 +102,7 @@ private:
     }
 
     std::string why_untraced(const ChildStatus& status) const {
-        if (status.failure().empty())
-            return "no process called a shared MPI library that has a back end. A statically linked program cannot be "
-                   "traced.";
+        if (status.failure().empty()) return untraced_cause(command_);
         return fmt::format(
             "{} {} before any MPI call was recorded.{}", command_.front(), status.failure(),
             settings_.scratch.empty() ? "" : " A job that died inside MPI_Init has left its journals in --scratch.");

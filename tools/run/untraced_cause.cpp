@@ -39,7 +39,7 @@ std::string loss_of_preload(std::span<const std::string> words, bool follows_env
         return "the command replaces LD_PRELOAD";
     const bool env_removes_it = word == "-i" || word == "-" || word == "--ignore-environment" ||
                                 word == "--unset=LD_PRELOAD" || (word == "-u" && names_it);
-    if ((follows_env && env_removes_it) || word == "-genvnone" || word == "-envnone" || word == "--export=NONE")
+    if ((follows_env && env_removes_it) || word == "--export=NONE")
         return fmt::format("the option '{}' removes LD_PRELOAD", word);
     return {};
 }

@@ -120,6 +120,7 @@ private:
     }
 
     void on(const event::Receive& receive) {
+        if (receive.from == Rank::any || receive.tag == Tag::any) return;
         transfers_.add({receive.comm, receive.from, receive.tag, -1, time_});
         if (!received_) received_ = receive;
     }

@@ -50,20 +50,18 @@ public:
 
     /// After a call that reports on one request.
     [[gnu::always_inline]] void ended(int index, int result, const MPI_Status* status) {
-        if (has_delivered(result)) return end(static_cast<size_t>(index), *status, false);
-        end_released();
+        if (has_delivered(result)) return end(static_cast<size_t>(index), *status, result);
+        end_failed(result);
     }
 
     /// After a call that reports on `count` requests: those at `indices`, or without these the first.
     [[gnu::always_inline]] void ended(const int* count, const int* indices, int result, const MPI_Status* statuses) {
-        int error_class = MPI_SUCCESS;
-        if (result != MPI_SUCCESS) [[unlikely]]
-            PMPI_Error_class(result, &error_class);
-        if (error_class != MPI_SUCCESS && error_class != MPI_ERR_IN_STATUS) return end_released();
+        if (result != MPI_SUCCESS && class_of(result) != MPI_ERR_IN_STATUS) [[unlikely]]
+            return end_failed(result);
         for (int i = 0; i < *count; ++i) {
             const int error = result == MPI_SUCCESS ? MPI_SUCCESS : statuses[i].MPI_ERROR;
             if (error != MPI_ERR_PENDING)
-                end(static_cast<size_t>(indices != nullptr ? indices[i] : i), statuses[i], !has_delivered(error));
+                end(static_cast<size_t>(indices != nullptr ? indices[i] : i), statuses[i], error);
         }
     }
 
@@ -74,9 +72,10 @@ public:
 private:
     Request* take(size_t index);
     void take_all();
-    void end(size_t index, const MPI_Status& status, bool failed);
-    /// A failed call's outputs mean nothing, but the handles show which requests are gone.
-    void end_released();
+    void end(size_t index, const MPI_Status& status, int error);
+    /// A failed call's outputs mean nothing, but the handles show which requests are gone. A persistent request
+    /// keeps its handle, and is known to have ended only if it was the only one.
+    void end_failed(int error);
 
     Call& call_;
     size_t count_;

@@ -9,6 +9,12 @@ void Collective::begin_blocking() {
     ++state_->entry->collectives;
 }
 
+void Collective::withdraw_unless_run(int error) {
+    if (has_run(error)) return;
+    call_.fail();
+    if (state_ != nullptr) --state_->entry->collectives;
+}
+
 Request& Collective::describe(MPI_Request* variable) {
     Request& request = call_.opened(variable, Request::Kind::collective);
     request.operation = operation;

@@ -57,7 +57,10 @@ public:
     // The arguments after the communicator tell the forms apart.
     [[gnu::always_inline]] int run(auto& call) {
         begin_blocking();
-        return call.forward();
+        const int result = call.forward_unchecked();
+        if (result != MPI_SUCCESS) [[unlikely]]
+            withdraw_unless_run(result);
+        return result;
     }
     int run(auto& call, MPI_Request* request) {
         const std::vector<event::BlockSizes> block_sizes =
@@ -78,6 +81,8 @@ public:
     bool has_own_block = false;
 
 private:
+    /// The other members count a collective that has run and then failed here.
+    void withdraw_unless_run(int error);
     Request& describe(MPI_Request* variable);
 
     Call& call_;

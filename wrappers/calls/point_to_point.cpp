@@ -76,10 +76,10 @@ constexpr auto persistent_send =
     return persistent_send<SendMode::standard>(call, data, partitions * count, type, to, tag, comm, request);
 };
 
-/// Forwards a call that receives, and runs `then` if a message came.
+/// Forwards a call that receives, and runs `then(result)` if a message came.
 [[gnu::always_inline]] inline int forward_receive(auto& call, auto&& then) {
     const int result = call.forward_unchecked();
-    has_delivered(result) ? then() : call.fail();
+    has_delivered(result) ? then(result) : call.fail();
     return result;
 }
 
@@ -87,8 +87,8 @@ constexpr auto blocking_receive = [](auto& call, void*, auto, MPI_Datatype, int 
                                      MPI_Status*& status) {
     const WantedStatus wanted(status);
     const CommId id = expect(call, comm, from, tag);
-    return forward_receive(call, [&] {
-        if (from != MPI_PROC_NULL) call.complete(arrival(id, *status, RequestId::none));
+    return forward_receive(call, [&](int result) {
+        if (from != MPI_PROC_NULL) call.complete(arrival(id, *status, RequestId::none, result));
     });
 };
 
@@ -179,7 +179,7 @@ constexpr auto polling_probe =
 int consume(auto& call, const MPI_Message* message, auto&& then) {
     Request* matched = message != nullptr ? call.thread().requests.take(message_key(*message), message) : nullptr;
     const journal::OpenHandle post = matched != nullptr ? *matched : journal::OpenHandle{};
-    const int result = forward_receive(call, [&] { then(post); });
+    const int result = forward_receive(call, [&](int error) { then(post, error); });
     if (matched == nullptr) return result;
     if (!has_delivered(result) && *message != MPI_MESSAGE_NULL) {
         RequestTable::put_back(*matched);
@@ -193,14 +193,14 @@ int consume(auto& call, const MPI_Message* message, auto&& then) {
 constexpr auto blocking_matched_receive = [](auto& call, void*, auto, MPI_Datatype, MPI_Message* message,
                                              MPI_Status*& status) {
     const WantedStatus wanted(status);
-    return consume(call, message, [&](const journal::OpenHandle& post) {
-        if (post.comm != CommId::none) call.complete(arrival(post.comm, *status, post.request));
+    return consume(call, message, [&](const journal::OpenHandle& post, int result) {
+        if (post.comm != CommId::none) call.complete(arrival(post.comm, *status, post.request, result));
     });
 };
 
 constexpr auto nonblocking_matched_receive = [](auto& call, void*, auto, MPI_Datatype, MPI_Message* message,
                                                 MPI_Request* request) {
-    return consume(call, message, [&](const journal::OpenHandle& post) {
+    return consume(call, message, [&](const journal::OpenHandle& post, int) {
         keep(call.opened(request, Kind::receive), post.request, post.comm, post.peer, post.tag);
     });
 };

@@ -6,6 +6,7 @@
 #include "output/matching/epochs.hpp"
 #include "output/matching/participants.hpp"
 #include "output/model/definition_labels.hpp"
+#include "output/model/unknown_size.hpp"
 #include "tools/replay/plan/blocks.hpp"
 #include "tools/replay/plan/calls.hpp"
 
@@ -72,9 +73,12 @@ private:
         start(step, key(Action::receive, post.request));
     }
     void on(const event::Receive& receive) {
+        const bool has_wildcard = is_unknown(receive.bytes) && (receive.from == Rank::any || receive.tag == Tag::any);
+        if (has_wildcard) return on(event::RequestCancelled{receive.request});
         const auto bind = [&](Step& step) {
             step.action = Action::receive;
-            address(step, receive.comm, receive.from, receive.tag, receive.bytes);
+            address(step, receive.comm, receive.from, receive.tag, size_or_room(receive.bytes));
+            step.estimated = is_unknown(receive.bytes);
             step.unfinished = false;
             if (call_->kind != FunctionKind::request_free) step.done = call_->end.value;
         };

@@ -126,7 +126,7 @@ private:
             side.may_wait = may_wait(step, scale_);
             tell(step.comm, step.peer, step.tag, step.bytes, side);
         } else if (step.action == Action::receive) {
-            expect(step.comm, step.peer, step.tag, step.bytes, side);
+            expect(step.comm, step.peer, step.tag, step.estimated ? unknown_size(step.bytes) : step.bytes, side);
         } else if (step.action == Action::probe) {
             matcher_.add(here_, {}, event::Probe{step.comm, step.peer, step.tag, step.bytes}, side);
         } else if (step.action == Action::open_access || step.action == Action::open_exposure) {
@@ -194,7 +194,7 @@ private:
             {sender.index, receiver.index, sender.may_wait && sender.done <= receiver.begin, is_epoch});
         accept({receiver.index, sender.index, receiver.done <= sender.begin, is_epoch});
         if (is_epoch) return;
-        if (message.bytes_sent != message.bytes_received) take_senders_size(message);
+        if (message.lacks_size || message.bytes_sent != message.bytes_received) take_senders_size(message);
         if (probes_.empty()) return;
         const auto [first, last] = probes_.equal_range({message.sent.location, sender.index});
         for (auto probe = first; probe != last; ++probe) {
@@ -267,7 +267,7 @@ private:
 
     void take_senders_size(const Message<Side>& message) {
         script_.steps.update(message.received.note.index, [&](Step& step) { step.bytes = message.bytes_sent; });
-        if (message.received.note.unfinished) return;
+        if (message.lacks_size || message.received.note.unfinished) return;
         script_.remark(Remark::resized);
         if (lacks_events(definitions_.gaps)) return;
         count_size(message, Direction::send);

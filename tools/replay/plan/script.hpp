@@ -83,7 +83,8 @@ struct Step {
     bool in_turn : 1 = false;     ///< Another thread uses the same envelope at the same time.
     bool in_place : 1 = false;
     bool neighbourhood : 1 = false;
-    bool estimated : 1 = false;  ///< Its two block sizes are the totals sent and received, until blocks are estimated.
+    /// A receive whose size is unknown, or a collective whose two block sizes are still the totals sent and received.
+    bool estimated : 1 = false;
     bool exclusive : 1 = false;
     bool only_reads : 1 = false;  ///< An atomic with MPI_NO_OP.
 
