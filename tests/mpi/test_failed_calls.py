@@ -11,7 +11,7 @@ from replays import replay, results
 
 def bytes_received(folder: Path) -> list[int]:
     rows = json.loads(run(COMMTRAIL, "report", "--json", folder).stdout)["ranks"]
-    return [row["bytes_received"] for row in sorted(rows, key=lambda row: row["rank"])]
+    return [row["bytes_received"] for row in sorted(rows, key=lambda row: int(row["rank"]))]
 
 
 def marks(trace: Archive, rank: int) -> list[set[str]]:

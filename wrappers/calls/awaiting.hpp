@@ -6,7 +6,7 @@
 
 namespace commtrail {
 
-/// Until the program has cancelled something, no status needs to be asked whether it was.
+/// While this is false, there is no need to call MPI_Test_cancelled.
 inline std::atomic<bool> has_cancelled = false;
 
 /// For a request that was taken, and that MPI has freed without a Wait or Test.

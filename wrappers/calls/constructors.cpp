@@ -19,7 +19,7 @@ Group ranks_in_parent(MPI_Comm comm, MPI_Comm parent) {
     return ranks;
 }
 
-/// One call may make several communicators with disjoint groups. This tells them apart, alike on all members of each.
+/// One call may make several communicators with disjoint groups. This number differs between them, and not within one.
 uint64_t distinction_of(const NewComm& comm, MPI_Comm parent, const CommState& parent_state, int colour) {
     if (parent_state.is_inter()) return static_cast<uint64_t>(colour);
     return comm.state.has_strangers ? ranks_in_parent(comm.handle, parent).hash()
@@ -81,7 +81,7 @@ constexpr auto create_group = [](auto& call, MPI_Comm parent, MPI_Group, int tag
 };
 
 /// An intercommunicator between jobs. Some members may be untraced, so the two sides exchange nothing: each leader
-/// works the identity out, and tells its side if that is within one job.
+/// computes the UUID, and broadcasts it if its own group belongs to one job.
 CommState& define_across_jobs(NewComm comm, MPI_Comm local, int leader, MPI_Comm bridge, int remote_leader, int tag,
                               journal::CallSite creator) {
     CommState& side = *find_comm(local);

@@ -11,7 +11,7 @@
 namespace commtrail {
 namespace {
 
-/// Where MPI would find `command`. Empty if it would not, which is for MPI to report.
+/// Where MPI would find `command`. Empty if it would not; MPI then reports the error.
 std::string findable(const std::string& command, MPI_Info info) {
     const auto value_of = [&](const char* key) {
         char value[MPI_MAX_INFO_VAL + 1] = {};

@@ -152,7 +152,7 @@ CommState* adopt_comm(MPI_Comm comm) {
     static std::mutex adopting;
     const std::lock_guard lock(adopting);
     if (CommState* known = communicators.find(comm)) return known;
-    // Its members are all that is known of it. They agree on its identity if they meet such communicators in one order.
+    // Only its members are known. They give it the same UUID if they first use such communicators in the same order.
     NewComm found(comm);
     const Uuid uuid = job().next_of_kind(job().uuid().child({'a', found.local.hash() + found.remote.hash()}));
     return &define_comm(std::move(found), uuid, CommId::none, {});

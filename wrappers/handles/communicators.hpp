@@ -26,9 +26,9 @@ struct CommState : CommShape {
     CommId id = CommId::none;
     journal::OpenHandle* entry = nullptr;  ///< Counts the collectives, for `commtrail status`.
     Communicator row;
-    /// What the identities of its children come from: its own, but for MPI_COMM_SELF, which all ranks share.
+    /// Its children's UUIDs are derived from this. It is its own UUID, except for MPI_COMM_SELF, whose UUID is shared.
     Uuid lineage;
-    /// Collective calls on it that have made something. MPI has all members make these in one order.
+    /// Counts the collective calls on it that create a handle. All members make them in the same order.
     uint64_t creations = 0;
     std::map<Uuid, uint64_t> creations_by_group;
 

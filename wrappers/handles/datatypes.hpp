@@ -11,7 +11,7 @@ inline HandleTable<MPI_Datatype, Bytes> datatype_sizes;
 
 /// For a handle that is known to be a datatype.
 Bytes remember_size(MPI_Datatype type);
-/// 0 for a handle that is no datatype. It raises no error: that is for the program's own call to do.
+/// 0 for a handle that is no datatype. It raises no error: the program's own call will.
 Bytes learn_size(MPI_Datatype type);
 
 /// The type of an empty buffer is not looked at.

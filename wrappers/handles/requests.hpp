@@ -68,7 +68,7 @@ private:
     std::atomic<bool> busy_ = false;
     /// Empty queues stay: MPI uses its handles again and again.
     tsl::robin_map<uint64_t, Queue, KeyHash> queues_;
-    /// Requests that share a handle, by variable. Those of a queue that are in it come first.
+    /// Requests that share a handle, by variable. In a queue, the indexed requests come first.
     tsl::robin_map<uint64_t, Request*, KeyHash> by_variable_;
     Request* spare_ = nullptr;
     RequestTable* older_ = nullptr;

@@ -13,7 +13,7 @@ constexpr int trips_to_measure = 512;
 constexpr int trips_between_rests = 16;
 constexpr int ping_tag = 1;
 
-/// Spins, since a sleep on one leg of the trip would skew it, but gives way where ranks share a core.
+/// Spins, since a sleep would make one direction of the round trip longer. Yields in case ranks share a core.
 uint64_t receive_promptly(int from, MPI_Comm comm) {
     uint64_t value = 0;
     MPI_Request request = MPI_REQUEST_NULL;

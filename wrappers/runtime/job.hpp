@@ -24,7 +24,7 @@ public:
     /// `world` is the session's group of mpi://WORLD. Sessions start without any exchange between the ranks.
     void start_session(uint64_t session, MPI_Group world);
     void end_session(uint64_t session);
-    /// Ends the trace of a process that cannot convert together with the others. The last to end converts for all.
+    /// Ends the trace of a process that cannot convert together with the others. The last such process converts all.
     void leave_trace();
     /// As the process exits.
     void exit();
