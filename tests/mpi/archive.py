@@ -140,6 +140,10 @@ class Archive:
         return 1e-9 * sum(sample.amount for sample in self.samples if sample.kind == kind and
                           (not function or function in dict(self.path(sample.record))))
 
+    def threads(self) -> list[int]:
+        """The locations that are not those of samples."""
+        return [number for number, row in self.defined("LOCATION").items() if row.fields["Type"] == "CPU_THREAD"]
+
     def calls(self, rank: int) -> Counter[str]:
         """Counts each poll of a run."""
         counts: Counter[str] = Counter()

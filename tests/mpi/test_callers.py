@@ -43,7 +43,7 @@ def test_annotations_and_sites_in_c(in_c: Archive) -> None:
     assert (value.call, value.text("Parameter"), value["Value"], mark.text("Value")) == ("step", "cells", -12, "done")
     assert re.search(r'"residual" <\d+>; DOUBLE; 0.25', counter.line)
     assert in_c.properties("tag") == ["5 Halo"]
-    assert {context.text("Region") for context in in_c.defined("CALLING_CONTEXT").values()} == {"main"}
+    assert {function for enter in in_c.of("ENTER") for function, _ in in_c.path(enter)} == {"main"}
 
 
 @pytest.mark.parametrize("name, source, flags", [
@@ -144,7 +144,9 @@ def test_the_table_has_every_function_of_this_mpi() -> None:
 
 @pytest.mark.once
 def test_the_manual_lists_the_queries() -> None:
-    queries = (SOURCE / "output/mpi/functions.txt").read_text().partition("\n[queries]")[2].split()
+    rows = (SOURCE / "output/mpi/functions.txt").read_text().partition("\n[queries]")[2]
+    queries = re.findall(r"^MPI\S+", rows, re.MULTILINE)
+    assert len(queries) > 50
     section = sections("docs/tracing.md")["Pure queries"]
     listed = re.findall(r"`([\w*]+)`", section)
     assert [name for name in queries

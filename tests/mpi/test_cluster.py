@@ -89,7 +89,8 @@ def clock_offsets(folder: Path) -> dict[int, list[int]]:
     text = run("otf2-print", "-C", folder / "traces.otf2").stdout
     for location, offset in re.findall(r"^CLOCK_OFFSET +(\d+) .*Offset: ([-+]?\d+)", text, re.MULTILINE):
         found.setdefault(int(location), []).append(int(offset))
-    return found
+    assert all(offsets == found[location & 0xFFFFFFFF] for location, offsets in found.items())  # Of samples too.
+    return {location: offsets for location, offsets in found.items() if location >> 32 == 0}
 
 
 @pytest.mark.parametrize("scenario", ["converse", "converse-and-die"])
@@ -123,7 +124,9 @@ def test_collectors_write_the_archive(tmp_path: Path, cut_off: int | None) -> No
     cluster = Cluster(tmp_path, cut_off)
     assert "4 ranks ran" in cluster.record("uneven").stderr
     assert names_in(cluster.trace) == ["traces", "traces.def", "traces.otf2"]
-    assert len(names_in(cluster.trace / "traces")) == 12
+    archive = Archive(cluster.trace)
+    assert len(archive.threads()) == 6
+    assert len(names_in(cluster.trace / "traces")) == 2 * len(archive.defined("LOCATION"))
     assert sends_to_nobody(cluster.trace) == SENDS_TO_NOBODY
     assert cluster.in_scratch() == []
 

@@ -50,7 +50,9 @@ def test_runs_share_no_uuid(tmp_path: Path) -> None:
 
 
 def test_memory_stays_flat_over_many_duplicates(tmp_path: Path) -> None:
-    grown_kib = int(record(tmp_path / "t", 1, build("communicators.c"), "many", env={"PAIRS": "300000"}).stdout)
+    # The sampler takes its own memory while the loop runs.
+    grown_kib = int(record(tmp_path / "t", 1, build("communicators.c"), "many", env={"PAIRS": "300000"},
+                           options=["--sample-rate", 0]).stdout)
     assert grown_kib < 1000
 
 

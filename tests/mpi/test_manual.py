@@ -127,7 +127,7 @@ def test_viewers(terminal: Terminal) -> None:
     printed = terminal.type("\n".join(commands), QT_QPA_PLATFORM="offscreen").stdout
     messages = 8
     assert len(re.findall("^MPI_SEND ", printed, re.MULTILINE)) == messages
-    assert (terminal.folder / "out.svg").read_text().count("<line") == messages
+    assert (terminal.folder / "out.svg").read_text().count("<polygon") == messages
     events = json.loads((terminal.folder / "t.json").read_text())["traceEvents"]
     assert sum(event["ph"] == "f" for event in events) == messages
     assert (terminal.folder / "report.html").stat().st_size > 0

@@ -73,13 +73,13 @@ def test_a_ready_send_never_comes_before_its_receive(tmp_path: Path) -> None:
 
 def test_threads_that_have_ended_are_used_again(tmp_path: Path) -> None:
     assert replay_exactly(record_subject(tmp_path, 1, "thread-for-each-task"), 1)["checked_messages"] == 40
-    assert run("otf2-print", "-G", tmp_path / "again/traces.otf2").stdout.count("\nLOCATION ") == 17
+    assert run("otf2-print", "-G", tmp_path / "again/traces.otf2").stdout.count("Type: CPU_THREAD") == 17
 
 
 def test_threads_are_threads(tmp_path: Path) -> None:
     original = record_subject(tmp_path, 2, "threads")
     assert replay_exactly(original, 2)["checked_messages"] == 14
-    assert run("otf2-print", "-G", tmp_path / "again/traces.otf2").stdout.count("\nLOCATION ") == 6
+    assert run("otf2-print", "-G", tmp_path / "again/traces.otf2").stdout.count("Type: CPU_THREAD") == 6
 
 
 @pytest.mark.parametrize("subject, notes", [

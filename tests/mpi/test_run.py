@@ -33,7 +33,7 @@ def test_a_binary_that_we_did_not_build_is_traced_summarised_and_drawn(tmp_path:
     assert re.search(rf"MPI_Send .* {len(trace.of('MPI_SEND'))} calls", result.stderr)
     assert "Time in MPI" in result.stderr and str(tmp_path / "t/traces.otf2") in result.stderr
     run("vite", "-f", "t/traces.otf2", "-e", "out.svg", env={"QT_QPA_PLATFORM": "offscreen"}, cwd=tmp_path)
-    assert (tmp_path / "out.svg").read_text().count("<line") == len(trace.of("MPI_SEND"))
+    assert (tmp_path / "out.svg").read_text().count("<polygon") == len(trace.of("MPI_SEND"))  # Arrowheads.
 
 
 def test_after_the_launcher_with_spaces_in_every_path(tmp_path: Path) -> None:
@@ -49,7 +49,7 @@ def test_an_existing_trace_is_never_overwritten(tmp_path: Path) -> None:
     late = run(*mpiexec(2), COMMTRAIL, "run", "-o", "t", *job(), cwd=tmp_path, status=None)
     assert late.returncode != 0 and "already holds a trace" in late.stderr
     bare = run(*mpiexec(2), *job(), env={"LD_PRELOAD": str(PRELOAD), "COMMTRAIL_OUTPUT": "t"}, cwd=tmp_path)
-    assert "t-2/traces.otf2" in bare.stderr and len(Archive(tmp_path / "t-2").defined("LOCATION")) == 2
+    assert "t-2/traces.otf2" in bare.stderr and len(Archive(tmp_path / "t-2").threads()) == 2
     assert contents(tmp_path / "t") == before
 
 

@@ -126,7 +126,8 @@ def test_other_tools_can_watch_the_same_process(tmp_path: Path, tool: tuple[str,
 
 @pytest.mark.parametrize("how, number, function", [
     ("fault", signal.SIGSEGV, "crash"), ("abort", signal.SIGABRT, "crash"), ("sent", signal.SIGBUS, "crash"),
-    ("overflow", signal.SIGSEGV, "overflow"), ("pointer", signal.SIGSEGV, "crash"), ("handled", 0, "")])
+    ("overflow", signal.SIGSEGV, "overflow"), ("pointer", signal.SIGSEGV, "crash"),
+    ("handled", 0, ""), ("handled-early", 0, "")])
 def test_a_fatal_signal_is_recorded_and_ends_the_job_as_it_would(tmp_path: Path, how: str, number: int,
                                                                  function: str) -> None:
     untraced = run(*mpiexec(1), program(), "crash", how, cwd=tmp_path, status=None)

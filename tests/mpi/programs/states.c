@@ -151,6 +151,7 @@ APART void crash(const char* how) {
 
 int main(int argc, char** argv) {
     int provided = 0;
+    if (argc > 2 && strcmp(argv[2], "handled-early") == 0) signal(SIGSEGV, leave_at_once);
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     if (strcmp(argv[1], "shares") == 0) shares(argv + 2);
     if (strcmp(argv[1], "phases") == 0) phases();
