@@ -144,7 +144,8 @@ RC_GTEST_PROP(WindowState, CompletesEachOperationOnceAtEachStage, ()) {
             auto& [local, remote] = open[target];
             const bool has_request = below(2) == 0;
             const uint64_t id = window.begin_operation(static_cast<int>(target), has_request);
-            RC_ASSERT(has_request || local.empty() ? used.insert(id).second : local.contains(id));
+            const bool is_right = has_request || local.empty() ? used.insert(id).second : local.contains(id);
+            RC_ASSERT(is_right);
             if (!has_request) local.insert(id);
             remote.insert(id);
             continue;
