@@ -20,8 +20,8 @@ def marks(trace: Archive, rank: int) -> list[set[str]]:
 
 def test_a_truncated_receive_has_no_size_of_another_message(tmp_path: Path) -> None:
     trace = traced(tmp_path, 2, "vague.c", "truncated", partial=True)
-    room = 0 if MPI == "mpich" else 16
-    assert [receive[3] for receive in trace.receives(1)] == [400, room, room]
+    told = 0 if MPI == "mpich" else 24
+    assert [receive[3] for receive in trace.receives(1)] == [400, told, told]
     assert marks(trace, 1) == [set(), {"UnknownSize", "Truncated"}, {"UnknownSize", "Truncated"}]
     assert run(COMMTRAIL, "print", tmp_path / "t").stdout.count("size unknown (truncated)") == 2
     assert bytes_received(tmp_path / "t") == [0, 448]

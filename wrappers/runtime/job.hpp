@@ -4,9 +4,11 @@
 #include <map>
 #include <mutex>
 
+// First, because it sets options for mpi.h.
+#include "wrappers/runtime/mpi.hpp"
+// The others.
 #include "output/convert/finalization.hpp"
 #include "wrappers/runtime/clock_sync.hpp"
-#include "wrappers/runtime/mpi.hpp"
 #include "wrappers/runtime/tracer.hpp"
 
 namespace commtrail {
