@@ -7,6 +7,7 @@
 
 #include "output/base/labels.hpp"
 #include "output/base/parallel.hpp"
+#include "output/base/text_table.hpp"
 #include "output/journal/sample_decoder.hpp"
 #include "output/merge/merge.hpp"
 
@@ -161,10 +162,13 @@ std::string Outcome::summary(const Definitions& definitions, const std::filesyst
                     ranks, ranks == 1 ? "" : "s", seconds_label(timeline.seconds(timeline.end - timeline.begin)),
                     total.calls, seconds_label(timeline.seconds(total.time)),
                     100 * timeline.seconds(total.time) / timeline.seconds(process_time + Ticks{1}));
+    std::vector<TextRow> rows;
+    rows.reserve(ranking.size());
     for (const auto& [region, used] : ranking) {
-        text += fmt::format("  {:<24} {:>10} {:>12} call{}\n", printable(definitions.regions[region].name),
-                            seconds_label(timeline.seconds(used.time)), used.calls, used.calls == 1 ? "" : "s");
+        rows.push_back({printable(definitions.regions[region].name), seconds_label(timeline.seconds(used.time)),
+                        fmt::format("{} call{}", used.calls, used.calls == 1 ? " " : "s")});
     }
+    text += text_table(rows, "<>>");
     const std::vector<std::string> sentences = sentences_of(definitions.gaps);
     for (size_t i = 0; i < std::min(sentences.size(), most_gaps); ++i)
         text += fmt::format("commtrail: {}\n", printable(sentences[i]));

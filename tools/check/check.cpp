@@ -46,7 +46,7 @@ public:
         messages_.finish();
         collectives_.finish();
         handles_.finish();
-        CheckResult result{evidence_.findings.sorted(), trace.flaws(), message_check_.count(),
+        CheckResult result{evidence_.findings.sorted(definitions_), trace.flaws(), message_check_.count(),
                            collective_check_.count()};
         if (trace.is_live()) result.notes.emplace_back("The job is still running, so what is unfinished is no fault.");
         if (evidence_.skew > Ticks{}) {

@@ -1,4 +1,4 @@
-// What `commtrail check` has found. Repeats of one fault at one call site are one finding.
+// What `commtrail check` has found. Repeats of one fault at one source line are one finding.
 #pragma once
 
 #include <map>
@@ -43,6 +43,7 @@ struct Finding {
     std::string what{};  ///< Of the first. It continues a sentence that `occurrence_label` begins.
     uint64_t count = 0;
     std::set<WorldRank> ranks{};
+    std::vector<SiteId> other_sites{};  ///< The line of the first with other callers, in the order of time.
 };
 
 class Findings {
@@ -61,7 +62,7 @@ public:
         if (occurrence.rank != WorldRank::none) finding.ranks.insert(occurrence.rank);
     }
     /// By fault, and then by time.
-    std::vector<Finding> sorted() const;
+    std::vector<Finding> sorted(const Definitions& definitions) const;
 
 private:
     std::map<std::tuple<Fault, RegionId, SiteId, uint32_t>, Finding> findings_;

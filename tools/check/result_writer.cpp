@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "output/model/definition_labels.hpp"
+#include "tools/text/call_path.hpp"
 #include "tools/text/json_text.hpp"
 
 namespace commtrail::checking {
@@ -18,6 +19,22 @@ std::string sentence(const Definitions& definitions, const Finding& finding) {
     return occurrence.empty() ? finding.what : occurrence + " " + finding.what;
 }
 
+std::string callers_text(const Definitions& definitions, const Finding& finding) {
+    constexpr size_t most_other_paths = 2;
+    const auto paragraph = [&](std::string_view opening, SiteId site) {
+        const CallPath path = call_path(definitions, site);
+        return path.size() > 1 ? path_paragraph(opening, std::span(path).subspan(1)) : "";
+    };
+    std::string text = paragraph("called from", finding.first.call.site);
+    const size_t others = finding.other_sites.size();
+    for (size_t i = 0; i < std::min(others, most_other_paths); ++i)
+        text += paragraph("and from", finding.other_sites[i]);
+    if (others > most_other_paths)
+        text +=
+            fmt::format("      and by {}, which --json lists\n", count_label(others - most_other_paths, "more path"));
+    return text;
+}
+
 Json json_of(const Definitions& definitions, const Finding& finding) {
     const Occurrence& first = finding.first;
     const Timeline& clock = definitions.timeline;
@@ -27,7 +44,12 @@ Json json_of(const Definitions& definitions, const Finding& finding) {
         json["time"] = clock.seconds(clock.since_begin(first.time));
     }
     if (first.call.region != RegionId::none) json["function"] = definitions.regions[first.call.region].name;
-    if (first.call.site != SiteId::none) json["site"] = site_label(definitions, first.call.site);
+    if (first.call.site != SiteId::none) {
+        json["site"] = place_label(definitions, first.call.site);
+        json["path"] = call_path(definitions, first.call.site);
+        json["other_paths"] = Json::array();
+        for (const SiteId site : finding.other_sites) json["other_paths"].push_back(call_path(definitions, site));
+    }
     json["count"] = finding.count;
     json["ranks"] = finding.ranks;
     return json;
@@ -45,7 +67,7 @@ std::string result_text(const Definitions& definitions, const CheckResult& resul
             text += fmt::format(" ({} like it, on {})", count_label(finding.count),
                                 ranks_label(std::vector(finding.ranks.begin(), finding.ranks.end())));
         }
-        text += '\n';
+        text += '\n' + callers_text(definitions, finding);
     }
     for (const std::string& note : result.notes) text += fmt::format("note: {}\n", printable(note));
     return text + fmt::format("{} in {}, {} and {}.\n",

@@ -63,7 +63,9 @@ public:
 
     void finish() {
         matcher_.finish();
-        out_ << "\n]}\n";
+        out_ << "\n],\"stackFrames\":{";
+        write_stack_frames();
+        out_ << "\n}}\n";
     }
 
 private:
@@ -106,8 +108,15 @@ private:
             open('X', at, slice.begin_ns)
                 << ",\"dur\":" << microseconds(end - slice.begin_ns) << ",\"name\":" << words_.region(slice.region);
             out_ << (slice.is_mpi() ? R"(,"cat":"mpi")" : R"(,"cat":"user")");
+            const bool has_site = slice.site != SiteId::none;
+            if (has_site) {
+                is_frame_used_[raw(slice.site)] = true;
+                out_ << ",\"sf\":" << raw(slice.site);
+            }
             const WorldRank rank = definitions_.locations[at].rank;
             out_ << R"(,"args":{"rank":)" << raw(rank);
+            // Perfetto shows the arguments of a slice, but not its stack frames.
+            if (has_site) out_ << ",\"callers\":" << words_.callers(slice.site);
             write_call_as_json(out_, words_, slice, slice.unfinished);
             if (thread.details.size() > slice.details) {
                 write_details_as_json(out_ << ",\"events\":", words_, rank,
@@ -116,6 +125,22 @@ private:
             out_ << "}}";
         }
         thread.details.resize(slice.details);
+    }
+
+    /// A caller has a lower id than its callee, so one pass downwards reaches all callers.
+    void write_stack_frames() {
+        const char* separator = "\n\"";
+        for (size_t id = is_frame_used_.size(); id-- > 0;) {
+            if (!is_frame_used_[id]) continue;
+            const auto site = static_cast<SiteId>(id);
+            out_ << std::exchange(separator, ",\n\"") << id << R"(":{"name":)"
+                 << json_string(site_label(definitions_, site));
+            if (const SiteId caller = definitions_.sites[site].caller; caller != SiteId::none) {
+                is_frame_used_[raw(caller)] = true;
+                out_ << R"(,"parent":")" << raw(caller) << '"';
+            }
+            out_ << '}';
+        }
     }
 
     /// False if `event` belongs to a slice.
@@ -158,6 +183,7 @@ private:
     Output& out_;
     MessageMatcher<uint64_t> matcher_;
     Table<LocationId, Thread> threads_;
+    std::vector<bool> is_frame_used_ = std::vector<bool>(definitions_.sites.size());
     uint64_t flows_ = 0;
     bool started_ = false;
 };

@@ -1,8 +1,10 @@
 #include "tools/print/labeller.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "output/model/definition_labels.hpp"
+#include "tools/text/call_path.hpp"
 #include "tools/text/json_text.hpp"
 
 namespace commtrail::listing {
@@ -55,7 +57,24 @@ std::string_view Labeller::region(RegionId region) {
 }
 
 std::string_view Labeller::site(SiteId site) {
-    return remembered(sites_, raw(site), [&] { return site_label(definitions_, site); });
+    return remembered(sites_, raw(site), [&] {
+        return style_ == Style::json ? place_label(definitions_, site) : site_label(definitions_, site);
+    });
+}
+
+std::string_view Labeller::path(SiteId site) {
+    return remembered(paths_, raw(site), [&] { return path_line(call_path(definitions_, site)); });
+}
+
+std::string_view Labeller::callers(SiteId site) {
+    return remembered(callers_, raw(site), [&] {
+        constexpr size_t most_functions = 4;
+        const std::vector<SiteId> path = path_of(definitions_, site);
+        std::string text;
+        for (size_t i = 0; i < std::min(path.size(), most_functions); ++i)
+            text += (i == 0 ? "" : " <- ") + function_label(definitions_, path[i]);
+        return path.size() > most_functions ? text + " <- ..." : text;
+    });
 }
 
 std::string_view Labeller::comm(CommId comm) {

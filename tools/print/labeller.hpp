@@ -29,7 +29,12 @@ public:
 
     /// As text, an MPI function has no `MPI_`.
     std::string_view region(RegionId region);
+    /// As JSON, it is the place without the function.
     std::string_view site(SiteId site);
+    /// The site and all its callers, on one line.
+    std::string_view path(SiteId site);
+    /// The functions of the innermost frames: `halo <- step <- main`.
+    std::string_view callers(SiteId site);
     std::string_view comm(CommId comm);
     std::string_view window(WindowId window);
     std::string_view name(NameId name);
@@ -45,7 +50,7 @@ private:
     const Definitions& definitions_;
     Style style_;
     double nanoseconds_per_tick_;
-    Labels regions_, sites_, comms_, windows_, names_, tags_, sizes_;
+    Labels regions_, sites_, paths_, callers_, comms_, windows_, names_, tags_, sizes_;
 };
 
 }  // namespace commtrail::listing

@@ -15,7 +15,8 @@ namespace {
 
 class Listing {
 public:
-    Listing(const ListingRequest& request, Output& out) : request_(request), out_(out), writer_(request.style) {}
+    Listing(const ListingRequest& request, Output& out)
+        : request_(request), out_(out), writer_(request.style, request.shows_paths) {}
 
     ReadOptions resume_from() const { return bookmarks_.resume_from(); }
 
@@ -37,7 +38,7 @@ public:
         for (auto first = locations.begin(), end = first; first != locations.end(); first = end) {
             const WorldRank rank = rank_of(*first);
             end = std::find_if(first, locations.end(), [&](LocationId at) { return rank_of(at) != rank; });
-            const auto [writer, is_new] = rank_writers_.try_emplace(rank, request_.style);
+            const auto [writer, is_new] = rank_writers_.try_emplace(rank, request_.style, request_.shows_paths);
             const std::string name =
                 fmt::format("rank-{}.{}", raw(rank), request_.style == Style::json ? "json" : "txt");
             Output file(request_.folder / name, is_new ? "w" : "a");
@@ -68,7 +69,7 @@ private:
             request_.follow ? bookmarks_.take(line, show) : show(line);
             return true;
         });
-        is_last ? writer.finish(out) : out.flush();
+        writer.end_turn(out, is_last);
     }
 
     const ListingRequest& request_;

@@ -15,6 +15,7 @@ struct ListingRequest {
     Span span{};
     FilterWords filter{};
     Style style = Style::text;
+    bool shows_paths = false;              ///< In text, each call has all its callers.
     std::filesystem::path folder{};        ///< For a file per rank. Empty for one listing.
     bool follow = false;                   ///< Go on until the job has ended.
     std::chrono::milliseconds pause{200};  ///< The least between two looks at a running job.

@@ -21,6 +21,7 @@ public:
              &request_.filter.comms},
             span_.from_option(),
             span_.to_option(),
+            {"--paths", "", "Show the whole call path of each call", &request_.shows_paths},
             {"--per-rank", "DIR", "Write a file for each rank into this folder", &folder_},
             {"-f,--follow", "", "Go on printing until the job ends", &request_.follow},
             {"--json", "", "Print JSON", &json_},

@@ -3,12 +3,15 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <map>
 
 #include "output/base/error.hpp"
 #include "output/convert/open_trace.hpp"
 #include "output/convert/recovery.hpp"
 #include "output/merge/outcome.hpp"
 #include "output/model/definition_labels.hpp"
+#include "tools/status/crashes.hpp"
+#include "tools/status/outside_mpi.hpp"
 #include "tools/status/waiting.hpp"
 
 namespace commtrail {
@@ -17,7 +20,8 @@ namespace {
 /// About a million calls, which take a tenth of a second to read.
 constexpr uint64_t tail_bytes = 8 << 20;
 
-ThreadStatus describe(const JournalTrace& trace, const ThreadTail& tail) {
+/// Thousands of ranks have a few paths between them, so `paths` keeps those that have been spelt.
+ThreadStatus describe(const JournalTrace& trace, const ThreadTail& tail, std::map<SiteId, CallPath>& paths) {
     const Definitions& definitions = trace.definitions();
     const journal::PlacedJournal* process = trace.process(tail.location.rank);
     ThreadStatus status{raw(tail.location.rank), tail.location.thread, tail.activity};
@@ -25,7 +29,9 @@ ThreadStatus describe(const JournalTrace& trace, const ThreadTail& tail) {
     status.alive = process->journal.running;
     if (tail.region == RegionId::none) return status;
     status.call = printable(definitions.regions[tail.region].name);
-    status.site = site_label(definitions, tail.site);
+    status.site = place_label(definitions, tail.site);
+    if (!paths.contains(tail.site)) paths[tail.site] = call_path(definitions, tail.site);
+    status.path = paths[tail.site];
     const Ticks now = process->clock.to_trace(status.alive ? process->ticks_at(trace.opened_at_ns()) : process->end);
     status.seconds = definitions.timeline.seconds(std::max(now, tail.since) - tail.since);
     const auto need =
@@ -83,12 +89,15 @@ Status read_status(const TraceFolder& folder) {
     Status status;
     status.running = trace.is_live();
     status.in_doubt = trace.is_in_doubt();
-    for (const ThreadTail& tail : tails.threads) status.threads.push_back(describe(trace, tail));
+    std::map<SiteId, CallPath> paths;
+    for (const ThreadTail& tail : tails.threads) status.threads.push_back(describe(trace, tail, paths));
     status.all_finished = std::all_of(tails.threads.begin(), tails.threads.end(),
                                       [](const ThreadTail& tail) { return tail.activity == Activity::finished; });
     for (const Gap& gap : trace.definitions().gaps) {
         if (gap.hides_the_end()) status.gaps.push_back(gap.sentence);
     }
+    find_crashes(trace, tails, status);
+    describe_outside_mpi(trace, tails, status);
     find_waiting(trace, tails, status);
     return status;
 }

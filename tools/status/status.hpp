@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "output/folder/folder.hpp"
+#include "tools/text/call_path.hpp"
 
 namespace commtrail {
 
@@ -17,6 +18,9 @@ enum class Activity : uint8_t {
     unknown,  ///< It has no journal, or recording is paused or has stopped.
 };
 
+/// What the samples show of a thread outside MPI.
+enum class Doing : uint8_t { unknown, computing, in_kernel, waiting_for_cpu, asleep, in_io };
+
 struct ThreadStatus {
     static constexpr size_t most_listed = 64;
 
@@ -25,7 +29,7 @@ struct ThreadStatus {
     Activity activity = Activity::unknown;
     bool alive = false;
     std::string call{};
-    std::string site{};
+    std::string site{};  ///< The place alone, which is all that a status saved by 0.2.0 has.
     std::string comm{};
     std::optional<int32_t> peer{};  ///< A world rank, or -1 for any.
     std::optional<int32_t> tag{};   ///< -1 for any.
@@ -33,6 +37,27 @@ struct ThreadStatus {
     double seconds = 0;                ///< In the call, or since it returned.
     std::vector<int32_t> waits_for{};  ///< The first `most_listed`.
     std::string waits_for_label{};
+    CallPath path{};  ///< Of `call`.
+
+    // Only outside MPI.
+    Doing doing = Doing::unknown;
+    CallPath stack{};
+    bool perf_denied = false;
+    /// The innermost open region, or empty. No value if the journal does not tell.
+    std::optional<std::string> region = std::string();
+
+    std::string signal{};     ///< That has ended its process, or empty.
+    bool got_signal = false;  ///< It was this thread that got it.
+};
+
+/// The death of a rank by a signal.
+struct Crash {
+    int32_t rank = 0;
+    std::optional<int32_t> thread{};  ///< None for a thread that has not called MPI.
+    std::string signal{};
+    CallPath stack{};
+    bool in_mpi = false;
+    bool is_first = false;  ///< Nothing suggests that another rank has died before it.
 };
 
 struct Status {
@@ -44,6 +69,7 @@ struct Status {
     std::vector<int32_t> cycle;     ///< Some of them, each waiting for the next.
     std::vector<int32_t> blocked;   ///< Those that wait for the deadlock from outside.
     std::vector<std::string> gaps;
+    std::vector<Crash> crashes;  ///< In the order of time.
 };
 
 /// From the ends of the journals, or once these have been converted, from what `recover_with_status` has saved.

@@ -3,15 +3,22 @@
 
 #include "output/base/error.hpp"
 #include "tools/status/status.hpp"
+#include "tools/text/json_text.hpp"
 
 namespace commtrail {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int schema_version = 1;
 
-void for_each_field(auto& thread, auto&& visit) requires requires { thread.rank; }
+/// Marks a member that a status saved by 0.2.0 does not have.
+constexpr bool may_be_absent = true;
+
+template <typename Field>
+constexpr bool is_optional = false;
+template <typename Value>
+constexpr bool is_optional<std::optional<Value>> = true;
+
+void for_each_field(auto& thread, auto&& visit) requires requires { thread.activity; }
 {
     visit("rank", thread.rank);
     visit("thread", thread.thread);
@@ -26,6 +33,23 @@ void for_each_field(auto& thread, auto&& visit) requires requires { thread.rank;
     visit("seconds", thread.seconds);
     visit("waits_for", thread.waits_for);
     visit("waits_for_label", thread.waits_for_label);
+    visit("path", thread.path, may_be_absent);
+    visit("doing", thread.doing, may_be_absent);
+    visit("stack", thread.stack, may_be_absent);
+    visit("perf_denied", thread.perf_denied, may_be_absent);
+    visit("region", thread.region, may_be_absent);
+    visit("signal", thread.signal, may_be_absent);
+    visit("got_signal", thread.got_signal, may_be_absent);
+}
+
+void for_each_field(auto& crash, auto&& visit) requires requires { crash.is_first; }
+{
+    visit("rank", crash.rank);
+    visit("thread", crash.thread);
+    visit("signal", crash.signal);
+    visit("stack", crash.stack);
+    visit("in_mpi", crash.in_mpi);
+    visit("first", crash.is_first);
 }
 
 void for_each_field(auto& status, auto&& visit) requires requires { status.deadlock; }
@@ -39,8 +63,8 @@ void for_each_field(auto& status, auto&& visit) requires requires { status.deadl
 }
 
 void write_fields(const auto& from, Json& into) {
-    for_each_field(from, [&]<typename Field>(const char* name, const Field& field) {
-        if constexpr (std::is_same_v<Field, std::optional<int32_t>>) {
+    for_each_field(from, [&]<typename Field>(const char* name, const Field& field, bool /*may_be_absent*/ = false) {
+        if constexpr (is_optional<Field>) {
             into[name] = field ? Json(*field) : Json();
         } else {
             into[name] = field;
@@ -49,9 +73,11 @@ void write_fields(const auto& from, Json& into) {
 }
 
 void read_fields(const Json& from, auto& into) {
-    for_each_field(into, [&]<typename Field>(const char* name, Field& field) {
-        if constexpr (std::is_same_v<Field, std::optional<int32_t>>) {
-            if (!from.at(name).is_null()) field = from.at(name).get<int32_t>();
+    for_each_field(into, [&]<typename Field>(const char* name, Field& field, bool is_newer = false) {
+        if (is_newer && !from.contains(name)) return;
+        if constexpr (is_optional<Field>) {
+            field.reset();
+            if (!from.at(name).is_null()) from.at(name).get_to(field.emplace());
         } else {
             from.at(name).get_to(field);
         }
@@ -66,12 +92,21 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Activity, {{Activity::unknown, "unknown"},
                                         {Activity::outside_mpi, "outside_mpi"},
                                         {Activity::finished, "finished"}})
 
+NLOHMANN_JSON_SERIALIZE_ENUM(Doing, {{Doing::unknown, "unknown"},
+                                     {Doing::computing, "computing"},
+                                     {Doing::in_kernel, "in_kernel"},
+                                     {Doing::waiting_for_cpu, "waiting_for_cpu"},
+                                     {Doing::asleep, "asleep"},
+                                     {Doing::in_io, "in_io"}})
+
 std::string status_json(const Status& status) {
     Json json{{"schema", schema_version}, {"ranks", Json::array()}};
     for (const ThreadStatus& thread : status.threads) write_fields(thread, json["ranks"].emplace_back());
     write_fields(status, json);
     json["in_doubt"] = status.in_doubt;
-    return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+    json["crashes"] = Json::array();
+    for (const Crash& crash : status.crashes) write_fields(crash, json["crashes"].emplace_back());
+    return json_text(json) + "\n";
 }
 
 Status status_from_json(std::string_view text, const std::string& file_name) {
@@ -82,6 +117,8 @@ Status status_from_json(std::string_view text, const std::string& file_name) {
         Status status;
         for (const Json& thread : json.at("ranks")) read_fields(thread, status.threads.emplace_back());
         read_fields(json, status);
+        for (const Json& crash : json.value("crashes", Json::array()))
+            read_fields(crash, status.crashes.emplace_back());
         return status;
     } catch (const Json::exception& error) {
         throw Error("{} is damaged: {}", file_name, error.what());

@@ -2,26 +2,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <span>
 
 #include "output/base/labels.hpp"
+#include "tools/status/stack_text.hpp"
 #include "tools/status/status.hpp"
 
 namespace commtrail {
 namespace {
 
-constexpr size_t most_lines = 24;
+constexpr size_t most_groups = 24;
+constexpr ptrdiff_t most_lines = 48;
 
 using Threads = std::vector<const ThreadStatus*>;
 
-std::string label_of(std::span<const int32_t> numbers) {
-    std::vector<WorldRank> ranks;
-    for (const int32_t number : numbers) {
-        if (ranks.empty() || ranks.back() != WorldRank{number}) ranks.push_back(WorldRank{number});
-    }
-    return ranks_label(ranks);
-}
+/// What threads must have in common to share a line.
+enum class Likeness : uint8_t {
+    arguments,  ///< All that is shown, but the time.
+    path,       ///< The call with all its callers, or outside MPI the functions of the stack.
+    innermost,  ///< Only the innermost frame of those.
+};
 
 bool agree_on(const Threads& threads, auto field) {
     return std::all_of(threads.begin(), threads.end(),
@@ -55,79 +57,153 @@ std::string arguments_of(const Threads& threads, int32_t ranks) {
     return text.empty() ? text : text + ")";
 }
 
-std::string line_of(const Threads& threads, const Status& status) {
+std::string call_of(const Threads& threads, const Status& status) {
     const ThreadStatus& first = *threads[0];
-    std::vector<int32_t> ranks;
-    double seconds = 0;
-    for (const ThreadStatus* thread : threads) {
-        ranks.push_back(thread->rank);
-        seconds = std::max(seconds, thread->seconds);
-    }
-    std::string line = label_of(ranks);
-    if (first.thread != 0)
-        line += agree_on(threads, &ThreadStatus::thread) ? fmt::format(" thread {}", first.thread) : ", other threads";
-    line +=
-        status.running && !first.alive && first.activity != Activity::finished && first.activity != Activity::unknown
-            ? " (dead): "
-            : ": ";
-    const std::string call =
-        fmt::format("{}{} at {}", first.call, arguments_of(threads, status.threads.back().rank + 1), first.site);
-    const std::string time = seconds_label(seconds);
-    switch (first.activity) {
-        case Activity::finished: return line + "finished";
-        case Activity::unknown: return line + "unknown, since nothing is being recorded";
-        case Activity::outside_mpi:
-            return line +
-                   (first.call.empty() ? "outside MPI" : fmt::format("outside MPI for {}, after {}", time, call));
-        case Activity::in_call: line += fmt::format("in {} for {}", call, time); break;
-        case Activity::polling: line += fmt::format("polling with {} for {}", call, time); break;
-    }
-    if (!agree_on(threads, &ThreadStatus::waits_for_label)) return line + ", waiting for various ranks";
-    return first.waits_for_label.empty() ? line : line + ", waiting for " + first.waits_for_label;
+    if (!agree_on(threads, &ThreadStatus::call) || !agree_on(threads, &ThreadStatus::site)) return "various calls";
+    if (first.call.empty()) return {};
+    return fmt::format("{}{} at {}", first.call, arguments_of(threads, status.threads.back().rank + 1),
+                       first.path.empty() ? first.site : path_line(std::span(first.path).first(1)));
 }
 
-/// With `exactly`, threads share a line only if their arguments agree too. The rarest states come first.
-std::vector<Threads> group(const Status& status, bool exactly) {
+std::string activity_of(const Threads& threads, const Status& status) {
+    const ThreadStatus& first = *threads[0];
+    const std::string call = call_of(threads, status);
+    const std::string time = seconds_label((*std::ranges::max_element(threads, {}, &ThreadStatus::seconds))->seconds);
+    if (first.activity == Activity::finished) return "finished";
+    if (first.got_signal) {
+        const std::string death = "died of " + first.signal;
+        if (first.activity == Activity::unknown || call.empty()) return death;
+        if (first.activity == Activity::outside_mpi)
+            return fmt::format("{} outside MPI, {} after {}", death, time, call);
+        return fmt::format("{} {} {}", death, first.activity == Activity::polling ? "while polling with" : "in", call);
+    }
+    std::string text = first.signal.empty() ? "" : fmt::format("when another thread got {}, ", first.signal);
+    if (first.activity == Activity::unknown) return text + "unknown, since nothing is being recorded";
+    if (first.activity == Activity::outside_mpi)
+        return text + (call.empty() ? "outside MPI" : fmt::format("outside MPI for {}, after {}", time, call));
+    text += fmt::format("{} {} for {}", first.activity == Activity::polling ? "polling with" : "in", call, time);
+    if (!agree_on(threads, &ThreadStatus::waits_for_label)) return text + ", waiting for various ranks";
+    return first.waits_for_label.empty() ? text : text + ", waiting for " + first.waits_for_label;
+}
+
+/// The stack of a thread outside MPI, or the callers of the call that it is in. A crash has its own lines.
+std::span<const PathFrame> frames_of(const ThreadStatus& thread) {
+    if (thread.activity == Activity::outside_mpi) return without_library_internals(thread.stack);
+    const bool is_in_mpi = thread.activity == Activity::in_call || thread.activity == Activity::polling;
+    if (!is_in_mpi || thread.got_signal || thread.path.empty()) return {};
+    return std::span(thread.path).subspan(1);
+}
+
+CallPath frames_of(const Threads& threads) {
+    std::vector<std::span<const PathFrame>> stacks;
+    for (const ThreadStatus* thread : threads) stacks.push_back(frames_of(*thread));
+    CallPath frames = common_frames(stacks);
+    if (std::ranges::any_of(stacks, [&](const auto& stack) { return stack.size() > frames.size(); }))
+        frames.push_back({"various callers"});
+    return frames;
+}
+
+std::string doing_of(const ThreadStatus& thread) {
+    constexpr std::array<std::string_view, raw(Doing::in_io) + 1> words{
+        "", "computing", "running in the kernel", "waiting for a CPU", "asleep", "in I/O"};
+    std::string text(words.at(raw(thread.doing)));
+    if (!text.empty() && thread.stack.empty() && thread.perf_denied)
+        text += " (perf is denied, so the function is not known)";
+    return text;
+}
+
+std::string region_of(const Threads& threads) {
+    if (!agree_on(threads, &ThreadStatus::region)) return "in various regions";
+    const std::optional<std::string>& region = threads[0]->region;
+    if (!region) return "in no region that began in its recent calls";
+    return region->empty() ? "" : fmt::format("in region \"{}\"", *region);
+}
+
+/// The lines below the first.
+std::string details_of(const Threads& threads) {
+    const CallPath frames = frames_of(threads);
+    if (threads[0]->activity != Activity::outside_mpi)
+        return frames.empty() ? "" : path_paragraph("called from", frames);
+    std::string opening;
+    for (const std::string& part : {doing_of(*threads[0]), region_of(threads), std::string(frames.empty() ? "" : "at")})
+        opening += (opening.empty() || part.empty() ? "" : ", ") + part;
+    return opening.empty() ? "" : path_paragraph(opening, frames);
+}
+
+std::string text_of(const Threads& threads, const Status& status) {
+    const ThreadStatus& first = *threads[0];
+    std::vector<int32_t> ranks;
+    for (const ThreadStatus* thread : threads) ranks.push_back(thread->rank);
+    std::string who = ranks_label(ranks);
+    if (first.thread != 0)
+        who += agree_on(threads, &ThreadStatus::thread) ? fmt::format(" thread {}", first.thread) : ", other threads";
+    if (status.running && !first.alive && first.activity != Activity::finished && first.activity != Activity::unknown)
+        who += " (dead)";
+    return fmt::format("  {}: {}\n{}", who, activity_of(threads, status), details_of(threads));
+}
+
+std::string key_of(const ThreadStatus& thread, Likeness likeness) {
+    std::string key = fmt::format("{} {} {} {} {} {}\n", raw(thread.activity), thread.alive, thread.thread != 0,
+                                  thread.signal, thread.got_signal, doing_of(thread));
+    if (likeness != Likeness::innermost) key += thread.region.value_or("\n") + '\n';
+    const std::span<const PathFrame> frames = frames_of(thread);
+    // Threads with one stack belong together, whichever call each has made last.
+    if (thread.activity == Activity::outside_mpi && !frames.empty())
+        return key + functions_key(likeness == Likeness::innermost ? frames.first(1) : frames);
+    key += fmt::format("{} {}\n", thread.call, thread.site);
+    if (likeness != Likeness::innermost) key += path_line(frames);
+    if (likeness != Likeness::arguments) return key;
+    return key + fmt::format("\n{} {} {} {} {}", thread.thread, thread.peer.value_or(-2), thread.tag_label, thread.comm,
+                             thread.waits_for_label);
+}
+
+/// Where arguments are left out, the rarest states come first.
+std::vector<Threads> group(const Status& status, Likeness likeness) {
     std::map<std::string, size_t> group_numbers;
     std::vector<Threads> groups;
     for (const ThreadStatus& each : status.threads) {
-        std::string key =
-            fmt::format("{} {} {} {} {}", raw(each.activity), each.alive, each.thread != 0, each.call, each.site);
-        if (exactly)
-            key += fmt::format(" {} {} {} {} {}", each.thread, each.peer.value_or(-2), each.tag_label, each.comm,
-                               each.waits_for_label);
-        const auto [found, is_new] = group_numbers.try_emplace(key, groups.size());
+        const auto [found, is_new] = group_numbers.try_emplace(key_of(each, likeness), groups.size());
         if (is_new) groups.emplace_back();
         groups[found->second].push_back(&each);
     }
-    if (!exactly)
+    if (likeness != Likeness::arguments)
         std::stable_sort(groups.begin(), groups.end(),
                          [](const Threads& a, const Threads& b) { return a.size() < b.size(); });
     return groups;
 }
 
+/// In the most detail that fits on a screen.
+std::string threads_text(const Status& status) {
+    std::string text;
+    for (const Likeness likeness : {Likeness::arguments, Likeness::path, Likeness::innermost}) {
+        const std::vector<Threads> groups = group(status, likeness);
+        text.clear();
+        for (size_t i = 0; i < std::min(groups.size(), most_groups); ++i) text += text_of(groups[i], status);
+        if (groups.size() > most_groups) {
+            text += fmt::format("  and {} more states, which 'commtrail status --json' lists\n",
+                                groups.size() - most_groups);
+        } else if (std::ranges::count(text, '\n') <= most_lines) {
+            break;
+        }
+    }
+    return text;
+}
+
 std::string deadlock_text(const Status& status) {
     constexpr size_t longest_cycle = 12;
-    std::string text = fmt::format("DEADLOCK: {} can never proceed.", label_of(status.deadlock));
+    std::string text = fmt::format("DEADLOCK: {} can never proceed.", ranks_label(status.deadlock));
     for (size_t i = 0; i < std::min(status.cycle.size(), longest_cycle); ++i)
         text += fmt::format("{} {} ->", i == 0 ? " The cycle:" : "", status.cycle[i]);
     if (status.cycle.size() > longest_cycle) text += fmt::format(" ({} more) ->", status.cycle.size() - longest_cycle);
     if (!status.cycle.empty()) text += fmt::format(" {}.", status.cycle[0]);
-    if (!status.blocked.empty()) text += fmt::format(" Held up behind it: {}.", label_of(status.blocked));
+    if (!status.blocked.empty()) text += fmt::format(" Held up behind it: {}.", ranks_label(status.blocked));
     return text + "\n";
 }
 
 }  // namespace
 
 std::string status_text(const Status& status) {
-    std::vector<Threads> groups = group(status, true);
-    if (groups.size() > most_lines) groups = group(status, false);
-    std::string text;
-    for (size_t i = 0; i < std::min(groups.size(), most_lines); ++i) text += "  " + line_of(groups[i], status) + "\n";
-    if (groups.size() > most_lines)
-        text +=
-            fmt::format("  and {} more states, which 'commtrail status --json' lists\n", groups.size() - most_lines);
-    return status.deadlock.empty() ? text : text + deadlock_text(status);
+    return threads_text(status) + (status.deadlock.empty() ? "" : deadlock_text(status)) + crashes_text(status);
 }
 
 }  // namespace commtrail

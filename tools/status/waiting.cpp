@@ -95,8 +95,9 @@ void find_waiting(const JournalTrace& trace, const Tails& tails, Status& status)
             tail.waits() ? blockers_of(tail, shown, tails, partners) : Blockers{.is_in_doubt = true};
         const Awaiteds& awaiteds = blockers.sure.empty() ? blockers.likely : blockers.sure;
         describe(awaiteds, shown);
-        const bool is_held =
-            !blockers.is_in_doubt && tail.only_waits && (!shown.alive || shown.seconds >= settling_seconds);
+        // A rank that has crashed early in a call was not waiting in it.
+        const bool has_settled = shown.seconds >= settling_seconds || (!shown.alive && shown.signal.empty());
+        const bool is_held = !blockers.is_in_doubt && tail.only_waits && has_settled;
         const WaitGraph::Node thread = graph.add(is_held && blockers.sure.empty() ? Needs::any : Needs::all);
         graph.wait(static_cast<WaitGraph::Node>(shown.rank), thread);
         if (!is_held) continue;
