@@ -10,13 +10,13 @@
 namespace commtrail {
 
 /// An MPI function or a user region, and the line that enters it.
-struct CallSite {
+struct CallAtSite {
     RegionId region = RegionId::none;
     SiteId site = SiteId::none;
 };
 
-/// `MPI_Send at solver.c:88`, or as much of that as is known.
-inline std::string call_label(const Definitions& definitions, CallSite call) {
+/// `MPI_Send at relax (solver.c:88)`, or as much of that as is known.
+inline std::string call_label(const Definitions& definitions, CallAtSite call) {
     const std::string site = site_label(definitions, call.site);
     const bool is_named = definitions.regions.contains(call.region);
     return (is_named ? printable(definitions.regions[call.region].name) : "a call") +
@@ -31,7 +31,7 @@ struct CallFrame : event::Enter {
     FunctionKind kind = FunctionKind::user;
 
     bool is_mpi() const { return kind != FunctionKind::user; }
-    CallSite call_site() const { return {region, site}; }
+    CallAtSite call_site() const { return {region, site}; }
 };
 
 /// The open calls, the outermost first. `Frame` is CallFrame, or derives from it to add what a command keeps for each
@@ -63,7 +63,7 @@ public:
     Frame& innermost() { return frames_[depth_ - 1]; }
     std::span<const Frame> frames() const { return {frames_.data(), depth_}; }
     /// Of the innermost call. Empty outside all calls.
-    CallSite call_site() const { return empty() ? CallSite{} : frames().back().call_site(); }
+    CallAtSite call_site() const { return empty() ? CallAtSite{} : frames().back().call_site(); }
     FunctionKind kind() const { return empty() ? FunctionKind::user : frames().back().kind; }
 
 private:

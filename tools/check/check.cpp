@@ -158,7 +158,7 @@ private:
             const LocationId before = std::exchange(progress_[rank].receiver, at);
             if (before != at && before != LocationId::none) evidence_.ranks[rank].receives_on_threads = true;
         }
-        if constexpr (requires { messages_.add(at, time, body, CallSite{}); })
+        if constexpr (requires { messages_.add(at, time, body, CallAtSite{}); })
             messages_.add(at, time, body, here(at, time).call);
         if constexpr (requires { collectives_.add(at, time, body, CollectiveCall{}); })
             collectives_.add(at, time, body, {here(at, time).call});
@@ -194,7 +194,7 @@ private:
     MessageCheck message_check_{evidence_};
     CollectiveCheck collective_check_{evidence_};
     HandleCheck handles_{evidence_};
-    MessageMatcher<CallSite> messages_{definitions_, message_check_, evidence_.start};
+    MessageMatcher<CallAtSite> messages_{definitions_, message_check_, evidence_.start};
     CollectiveMatcher<CollectiveCall> collectives_{definitions_, collective_check_, evidence_.start};
 };
 

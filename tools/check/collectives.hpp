@@ -7,7 +7,7 @@
 
 namespace commtrail::checking {
 
-struct CollectiveCall : CallSite {
+struct CollectiveCall : CallAtSite {
     bool is_blocked = false;  ///< It never returned.
     std::shared_ptr<std::vector<event::BlockSizes>> block_sizes{};
 };

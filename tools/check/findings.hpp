@@ -30,11 +30,11 @@ std::string_view fault_name(Fault fault);
 
 struct Occurrence {
     WorldRank rank = WorldRank::none;  ///< None for a gap that concerns the whole run.
-    CallSite call{};
+    CallAtSite call{};
     Ticks time{};
 };
 
-/// `rank 0 in MPI_Send at solver.c:88`, or as much of that as is known.
+/// `rank 0 in MPI_Send at relax (solver.c:88)`, or as much of that as is known.
 std::string occurrence_label(const Definitions& definitions, const Occurrence& occurrence);
 
 struct Finding {
@@ -51,7 +51,7 @@ public:
     /// `describe()` gives `Finding::what`. Where the site is unknown, `subject` keeps different faults apart.
     template <typename Describe>
     void add(Fault fault, const Occurrence& occurrence, uint32_t subject, Describe describe) {
-        const CallSite& call = occurrence.call;
+        const CallAtSite& call = occurrence.call;
         Finding& finding = findings_[{fault, call.region, call.site, call.site == SiteId::none ? subject : 0}];
         if (finding.count++ == 0 ||
             std::pair(occurrence.time, occurrence.rank) < std::pair(finding.first.time, finding.first.rank)) {

@@ -13,13 +13,13 @@ std::string envelope_label(const Definitions& definitions, std::string_view dire
                        comm_label(definitions, comm));
 }
 
-bool MessageCheck::may_lack_events(const Message<CallSite>& message) const {
+bool MessageCheck::may_lack_events(const Message<CallAtSite>& message) const {
     const Evidence::RankState from = evidence_.state(message.from);
     const Evidence::RankState to = evidence_.state(message.to);
     return message.is_ambiguous || from.paused || to.paused || from.hides_messages || to.hides_messages;
 }
 
-void MessageCheck::matched(const Message<CallSite>& message) {
+void MessageCheck::matched(const Message<CallAtSite>& message) {
     ++count_;
     if (message.received.time >= message.sent.time || evidence_.state(message.to).receives_on_threads) return;
     if (evidence_.doubt(may_lack_events(message))) return;
@@ -35,7 +35,7 @@ void MessageCheck::matched(const Message<CallSite>& message) {
     });
 }
 
-void MessageCheck::unmatched(const Message<CallSite>& message) {
+void MessageCheck::unmatched(const Message<CallAtSite>& message) {
     ++count_;
     const Definitions& definitions = evidence_.definitions;
     const bool is_send = message.sent.happened();
@@ -60,12 +60,12 @@ void MessageCheck::unmatched(const Message<CallSite>& message) {
 }
 
 /// MPICH does not tell what a wildcard of MPI_Isendrecv has received, and the trace then closes it as cancelled.
-void MessageCheck::cancelled(const Message<CallSite>& message) {
+void MessageCheck::cancelled(const Message<CallAtSite>& message) {
     if (function_kind(evidence_.definitions, message.posted.note.region) == FunctionKind::isendrecv)
         evidence_.ranks[message.to].hides_messages = true;
 }
 
-void MessageCheck::unfinished(const Message<CallSite>& message) {
+void MessageCheck::unfinished(const Message<CallAtSite>& message) {
     const bool is_send = message.sent.happened();
     const Occurrence occurrence = evidence_.occurrence(is_send ? message.sent : message.posted);
     const Evidence::RankState state = evidence_.state(occurrence.rank);

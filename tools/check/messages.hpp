@@ -10,18 +10,18 @@ namespace commtrail::checking {
 std::string envelope_label(const Definitions& definitions, std::string_view direction, WorldRank peer, Tag tag,
                            CommId comm);
 
-class MessageCheck final : public MessageSink<CallSite> {
+class MessageCheck final : public MessageSink<CallAtSite> {
 public:
     explicit MessageCheck(Evidence& evidence) : evidence_(evidence) {}
 
-    void matched(const Message<CallSite>& message) override;
-    void unmatched(const Message<CallSite>& message) override;
-    void cancelled(const Message<CallSite>& message) override;
-    void unfinished(const Message<CallSite>& message) override;
+    void matched(const Message<CallAtSite>& message) override;
+    void unmatched(const Message<CallAtSite>& message) override;
+    void cancelled(const Message<CallAtSite>& message) override;
+    void unfinished(const Message<CallAtSite>& message) override;
     uint64_t count() const { return count_; }
 
 private:
-    bool may_lack_events(const Message<CallSite>& message) const;
+    bool may_lack_events(const Message<CallAtSite>& message) const;
 
     Evidence& evidence_;
     uint64_t count_ = 0;

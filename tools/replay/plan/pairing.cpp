@@ -25,7 +25,7 @@ struct Side {
     uint64_t done = 0;
     /// A message's request, or the total that a collective receives.
     uint64_t detail = 0;
-    CallSite call{};
+    CallAtSite call{};
     bool may_wait = false;
     bool unfinished = false;
     // Of a collective.

@@ -114,7 +114,7 @@ enum class Remark : uint8_t {
 struct Script {
     Spool<Step> steps;
     Spool<event::BlockSizes> block_sizes;
-    Table<CallId, CallSite> calls;
+    Table<CallId, CallAtSite> calls;
     std::set<uint16_t> threads{0};
     uint32_t slots = 0;
     Ticks start{};   ///< When MPI_Init returned.

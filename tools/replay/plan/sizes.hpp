@@ -15,7 +15,7 @@ public:
     using Envelope = std::tuple<CommId, WorldRank, Tag>;  ///< The rank is the sender.
     /// Where the input has a send or receive.
     struct Origin {
-        CallSite call{};
+        CallAtSite call{};
         RequestId request = RequestId::none;
     };
 

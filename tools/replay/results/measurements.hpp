@@ -74,7 +74,7 @@ struct MessageEvent {
     Ticks recorded_begin{};
     uint64_t recorded_done = 0;
     Bytes bytes{};
-    CallSite call{};
+    CallAtSite call{};
     CommId comm{};
     WorldRank peer{};
     Tag tag{};

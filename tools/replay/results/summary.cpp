@@ -12,24 +12,25 @@ double seconds(auto nanoseconds) { return static_cast<double>(nanoseconds) * 1e-
 void add_sites(ReplayTeam& team, const Definitions& definitions, const Script& script,
                const std::vector<Measurements>& threads, Summary& summary) {
     struct Row {
-        CallSite call;
+        CallAtSite call;
         CallTimes times;
     };
     std::vector<Row> rows;
     for (const Measurements& thread : threads) {
-        script.calls.for_each([&](CallId id, CallSite call) {
+        script.calls.for_each([&](CallId id, CallAtSite call) {
             if (thread.calls[raw(id)].calls > 0) rows.push_back({call, thread.calls[raw(id)]});
         });
     }
     // Sites that differ only in their callers, or within one line, are one row.
-    std::map<std::pair<std::string, std::string>, CallTimes> by_label;
+    std::map<std::array<std::string, 3>, CallTimes> by_label;
     for (const auto& [call, times] : team.collect(rows)) {
-        CallTimes& sum = by_label[{call_label(definitions, {call.region}), site_label(definitions, call.site)}];
+        CallTimes& sum = by_label[{call_label(definitions, {call.region}), place_label(definitions, call.site),
+                                   site_label(definitions, call.site)}];
         sum = {sum.calls + times.calls, sum.recorded + times.recorded, sum.replayed + times.replayed};
     }
     for (const auto& [label, times] : by_label) {
         summary.sites.push_back(
-            {label.first, label.second, times.calls, {seconds(times.recorded), seconds(times.replayed)}});
+            {label[0], label[1], label[2], times.calls, {seconds(times.recorded), seconds(times.replayed)}});
         summary.calls += static_cast<int64_t>(times.calls);
     }
     std::stable_sort(summary.sites.begin(), summary.sites.end(),

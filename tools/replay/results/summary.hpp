@@ -13,7 +13,8 @@ struct Summary : Counts {
     };
     struct Site {
         std::string function;
-        std::string site;
+        std::string site;   ///< The place alone.
+        std::string label;  ///< The place with its function.
         uint64_t calls = 0;
         Times in_calls;  ///< Summed over ranks and threads.
     };

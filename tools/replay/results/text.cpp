@@ -24,7 +24,7 @@ std::string site_table(const Summary& summary) {
     for (const Summary::Site& site : std::span(summary.sites).first(std::min(most_sites, summary.sites.size()))) {
         rows.push_back({std::to_string(site.calls), recorded(summary, site.in_calls),
                         seconds_label(site.in_calls.replayed), change(summary, site.in_calls),
-                        site.function + ' ' + site.site});
+                        site.function + ' ' + site.label});
     }
     std::string text = "\nTime in MPI by call site, over all ranks\n" + text_table(rows, ">>>><");
     if (summary.sites.size() > most_sites)
