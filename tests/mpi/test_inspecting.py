@@ -76,8 +76,8 @@ def relay(tmp_path_factory: pytest.TempPathFactory) -> Path:
 @pytest.mark.once
 def test_print_names_peers_tags_communicators_and_sites(relay: Path) -> None:
     assert sorted(untimed(run(COMMTRAIL, "print", relay, "--tag", "Solution", "--comm", "solvers").stdout)) == [
-        f"rank 0 Send to 1 tag Solution(7) 4 KiB on solvers ({line_of('relay.c', 'MPI_Send')})",
-        f"rank 1 Recv from 0 tag Solution(7) 4 KiB on solvers ({line_of('relay.c', 'MPI_Recv')})"]
+        f"rank 0 Send to 1 tag Solution(7) 4 KiB on solvers (main ({line_of('relay.c', 'MPI_Send')}))",
+        f"rank 1 Recv from 0 tag Solution(7) 4 KiB on solvers (main ({line_of('relay.c', 'MPI_Recv')}))"]
     calls = as_json("print", relay)["calls"]
     assert [call["time"] for call in calls] == sorted(call["time"] for call in calls)
     assert 'relay "<b>"' in {call.get("function") for call in calls}
@@ -157,7 +157,7 @@ def test_ranks_that_keep_only_their_latest_events_are_paired_in_step(tmp_path: P
 
 def test_check_names_the_sizes_over_which_mpi_aborted(tmp_path: Path) -> None:
     record(tmp_path / "trace", 2, build("blunders.c"), "fatal", status=None)
-    site = line_of("blunders.c", "argc > 1")
+    site = f"main ({line_of('blunders.c', 'argc > 1')})"
     assert f"rank 0 in MPI_Bcast at {site} sends 16 bytes on MPI_COMM_WORLD to rank 1 in MPI_Bcast at {site}, " \
            "which expects 4" in run(COMMTRAIL, "check", tmp_path / "trace", status=1).stdout
 

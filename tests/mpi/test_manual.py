@@ -56,7 +56,7 @@ def test_links_lead_to_a_page_and_a_heading() -> None:
 def test_the_readme_finds_an_imbalance(terminal: Terminal) -> None:
     terminal.type(readme_line("run"), FAULT="imbalance")
     text, with_page = (terminal.type(line).stdout for line in readme_lines("report"))
-    finding = rf"\d\. rank 0 waits .* in MPI_Barrier at {site('solver.c', 'barrier')} for rank 1"
+    finding = rf"\d\. rank 0 waits .* in MPI_Barrier at main \({site('solver.c', 'barrier')}\) for rank 1"
     assert re.search(finding, text) and re.search(finding, with_page)
     assert site("solver.c", "barrier") in (terminal.folder / "report.html").read_text()
 
@@ -95,7 +95,7 @@ def test_the_manual_has_every_option_of_run() -> None:
 @pytest.mark.once
 def test_where_is_my_job(terminal: Terminal) -> None:
     def without_times_and_lines(text: str) -> str:
-        return re.sub(r"solver.c:\d+ for [\d.]+ \w+", "", text)
+        return re.sub(r"solver.c:\d+| for [\d.]+ \w+", "", text)
 
     command, _, shown = examples(HANGS, "Where is my job?")[0].removeprefix("$ ").partition("\n")
     job = Job(terminal.start("commtrail run -o t mpiexec -n 4 ./solver", FAULT="deadlock"), terminal.folder / "t")

@@ -29,8 +29,9 @@ def test_run_recovers_a_crashed_job_and_says_where_it_stopped(tmp_path: Path, de
     environment = {"DEATH": death}
     result = record(tmp_path / "t", 2, build("fate.c"), "dies", env=environment, status=None)
     assert result.returncode != 0 and (death != "abort" or result.returncode == 9)
-    assert f"rank 1: in MPI_Recv (peer 0, tag 7, on MPI_COMM_WORLD) at {site('fate.c', 'receive')}" in result.stderr
-    outside = f"after MPI_Barrier at {site('fate.c', 'last')}"
+    receive = f"receive_from ({site('fate.c', 'receive')})"
+    assert f"rank 1: in MPI_Recv (peer 0, tag 7, on MPI_COMM_WORLD) at {receive}" in result.stderr
+    outside = f"after MPI_Barrier at dies ({site('fate.c', 'last')})"
     last = {"abort": "in MPI_Abort", "bad-rank": "in MPI_Send"}.get(death, outside)
     assert last in result.stderr and "DEADLOCK" not in result.stderr
     assert count_of("MPI_Send", tmp_path / "t") == 100000 + (death == "bad-rank")

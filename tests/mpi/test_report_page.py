@@ -94,7 +94,7 @@ def test_a_finding_leads_to_its_place(browser: Any, small: Path) -> None:
     canvas = browser.find_element("id", "canvas")
     middle = ((finding["from"] + finding["to"]) / 2 - begin) / (end - begin) - 0.5
     Actions(browser).move_to_element_with_offset(canvas, int(middle * canvas.size["width"]), -20).perform()
-    assert "MPI_Recv at delays.c:" in texts(browser, "#tooltip")[0]
+    assert re.search(r"MPI_Recv at \w+ \(delays.c:", texts(browser, "#tooltip")[0])
     assert MARKUP in texts(browser, "#tooltip")[0]
 
 

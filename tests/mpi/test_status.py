@@ -54,7 +54,8 @@ def test_the_text_names_lines_and_the_cycle_and_watch_ends_with_the_job(tmp_path
         time.sleep(0.1)
     text = finish(watch).stdout
     assert watch.returncode == 1 and "The job has died." in text and "The cycle: 0 -> 1 -> 0." in text
-    assert f"rank 0: in MPI_Recv (peer 1, tag 7, on MPI_COMM_WORLD) at {site('fate.c', 'receive')} for" in text
+    receive = f"receive_from ({site('fate.c', 'receive')})"
+    assert f"rank 0: in MPI_Recv (peer 1, tag 7, on MPI_COMM_WORLD) at {receive} for" in text
 
 
 @pytest.mark.once

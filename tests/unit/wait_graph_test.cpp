@@ -59,7 +59,7 @@ TEST(Status, AMessageOnItsWayIsNoDeadlock) { EXPECT_EQ(status_of_ring(2, true).d
 TEST(Status, ManyRanksInOneStateShareALine) {
     const std::string text = status_text(status_of_ring(100, false));
     EXPECT_EQ(text.substr(0, text.find(" for ")),
-              "  ranks 0-99: in MPI_Recv (peer rank+1, tag 3, on comm 0) at solver.c:9");
+              "  ranks 0-99: in MPI_Recv (peer rank+1, tag 3, on comm 0) at main (solver.c:9)");
     EXPECT_EQ(text.substr(text.find('\n') + 1, 59), "DEADLOCK: ranks 0-99 can never proceed. The cycle: 0 -> 1 -");
 }
 
