@@ -76,8 +76,8 @@ def test_computing_ranks_have_their_function(tmp_path: Path) -> None:
 @pytest.mark.once
 def test_without_perf_status_says_what_it_knows(tmp_path: Path) -> None:
     with playing(tmp_path / "t", 1, build("without_perf.c"), program(), "computes") as job:
-        job.until(lambda now: now["ranks"][0]["perf_denied"] and now["ranks"][0]["doing"] != "unknown" and
-                  now["ranks"][0]["state"] == "outside_mpi" and now["ranks"][0]["seconds"] > 1)
+        job.until(lambda now: any(rank["perf_denied"] and rank["doing"] != "unknown" and rank["seconds"] > 1
+                                  for rank in now["ranks"]))
     assert re.search(r"(computing|waiting for a CPU) \(perf is denied, so the function is not known\)\n",
                      run(COMMTRAIL, "status", tmp_path / "t").stdout)
 

@@ -71,7 +71,7 @@ std::string activity_of(const Threads& threads, const Status& status) {
     const std::string time = seconds_label((*std::ranges::max_element(threads, {}, &ThreadStatus::seconds))->seconds);
     if (first.activity == Activity::finished) return "finished";
     if (first.got_signal) {
-        const std::string death = "died of " + first.signal;
+        std::string death = "died of " + first.signal;
         if (first.activity == Activity::unknown || call.empty()) return death;
         if (first.activity == Activity::outside_mpi)
             return fmt::format("{} outside MPI, {} after {}", death, time, call);
