@@ -64,6 +64,7 @@ void Stream::settle_polls() {
     if (section_->polling != CallSiteId::none) at = put_enter(at, section_->polling, section_->polling_since);
     publish(section_->polling, CallSiteId::none);
     commit(at);
+    full_runs_ = section_->tally_count == section_->tallies.size() ? full_runs_ + 1 : 0;
     publish(section_->tally_count, 0);
     tally_ = nullptr;
     enter_limit_ = records() + block_size_;
@@ -75,7 +76,7 @@ void Stream::make_room() {
     if (cursor_ >= enter_limit_) spill();
 }
 
-bool Stream::select_tally(const PollSubject& subject) {
+bool Stream::select_tally(const PollSubject& subject, size_t most_tallies) {
     StreamSection& live = *section_;
     // Sites that poll in turn are found at the first try.
     const size_t next = tally_ == nullptr ? 0 : static_cast<size_t>(tally_ - live.tallies.data()) + 1;
@@ -85,12 +86,18 @@ bool Stream::select_tally(const PollSubject& subject) {
         tally_ = &tally;
         return true;
     }
-    if (live.tally_count == live.tallies.size()) return false;
+    if (live.tally_count >= most_tallies) return false;
     if (live.tally_count == 0) live.tallies_at = live.position();
     tally_ = &live.tallies[live.tally_count];
     *tally_ = {.call_site = live.polling, .first = live.polling_since, .last = live.polling_since, .subject = subject};
     publish(live.tally_count, live.tally_count + 1);
     return true;
+}
+
+bool Stream::count_without_site(CallSiteId function, Ticks now, const PollSubject& subject) {
+    if (section_->polling == CallSiteId::none) return false;
+    publish(section_->polling, function);
+    return select_tally(subject, section_->tallies.size()) && count_fruitless_poll(now, subject);
 }
 
 bool Stream::close() {

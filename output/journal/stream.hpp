@@ -49,13 +49,15 @@ public:
         publish(section_->polling, call_site);
         enter_limit_ = limit_ = nullptr;
     }
-    /// Adds the poll in progress to the current run. False if a nested call has given it an Enter record already.
+    /// Adds the poll in progress to the current run. False if a nested call has given it an Enter record already, or if
+    /// the run has no room for its site.
     [[gnu::always_inline]] bool count_fruitless_poll(Ticks now, const PollSubject& subject) {
         const CallSiteId call_site = section_->polling;
         if (call_site == CallSiteId::none) [[unlikely]]
             return false;
         if (tally_ == nullptr || tally_->call_site != call_site) [[unlikely]] {
-            if (!select_tally(subject)) return false;
+            if (!select_tally(subject, polls_from_many_sites() ? tallies_with_sites : section_->tallies.size()))
+                return false;
         }
         PollTally& tally = *tally_;
         tally.last = now;
@@ -69,12 +71,20 @@ public:
         return true;
     }
 
+    /// Run after run has filled all tallies. Writing them out each time would fill the journal.
+    bool polls_from_many_sites() const { return full_runs_ >= 4; }
+    /// Counts the poll in progress for `function`, a call site without a site. The last tallies are kept for these.
+    bool count_without_site(CallSiteId function, Ticks now, const PollSubject& subject);
+
     bool keeps_records() const { return writer_ != nullptr; }
     StreamSection& section() { return *section_; }
     /// Moves all records out of the section, so that another thread can have it. False if that failed.
     bool close();
 
 private:
+    /// Leaves one for each MPI function that polls.
+    static constexpr size_t tallies_with_sites = 52;
+
     static void widen(uint64_t& seen, uint64_t now) {
         if (seen != now) seen = PollSubject::various;
     }
@@ -121,7 +131,7 @@ private:
     void spill();
     void forget_from_now_on();
     void begin_block();
-    bool select_tally(const PollSubject& subject);
+    bool select_tally(const PollSubject& subject, size_t most_tallies);
 
     uint8_t* cursor_ = nullptr;
     // Null while polls are open, so that one comparison finds both reasons to leave the hot path. The first is lower,
@@ -132,6 +142,7 @@ private:
     Ticks time_{};
     RequestCodec requests_;
     PollTally* tally_ = nullptr;
+    uint32_t full_runs_ = 0;
     Writer* writer_ = nullptr;
     size_t block_size_ = 0;
     std::unique_ptr<uint64_t[]> scratch_;

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from archive import Archive
-from jobs import COMMTRAIL, MPI, PREFIX, PROGRAMS, build, descendants, finish, kill_all, mpiexec, record, run, site, start
+from jobs import (COMMTRAIL, MPI, PREFIX, PROGRAMS, build, descendants, finish, kill_all, mpiexec, record, run, site,
+                  start)
 from path_oracle import compare, without_tail_calls
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it reads or holds x86-64 code")
@@ -93,6 +94,14 @@ def test_python_frames_and_annotations(tmp_path: Path, python: str) -> None:
 def test_the_python_module_does_nothing_untraced() -> None:
     script = "import commtrail as c\nwith c.region('a'): c.mark('b')\nprint(c.region('c')(abs)(-3))"
     assert run(sys.executable, "-c", script, env={"PYTHONPATH": f"{PREFIX}/lib/commtrail/python"}).stdout == "3\n"
+
+
+@pytest.mark.once
+def test_polls_from_many_paths_are_all_counted_in_little_room(tmp_path: Path) -> None:
+    record(tmp_path / "t", 1, build("many_pollers.c"))
+    trace = Archive(tmp_path / "t")
+    assert trace.calls(0)["MPI_Iprobe"] == 256 * 2000
+    assert len(trace.of("ENTER", call="MPI_Iprobe")) < 400
 
 
 def two_builds(folder: Path, body: str, build_id: str) -> None:

@@ -26,7 +26,11 @@ bool Call::enter_poll(Function function, const Frame& frame) {
 }
 
 void Call::fruitless(const journal::PollSubject& subject) {
-    if (stream_->count_fruitless_poll(clock::now(), subject)) state_ = State::left;
+    const Ticks now = clock::now();
+    if (stream_->count_fruitless_poll(now, subject) ||
+        (stream_->polls_from_many_sites() &&
+         stream_->count_without_site(thread_->sites.without_site(call_site_), now, subject)))
+        state_ = State::left;
 }
 
 void Call::fail() { stream_->put(journal::record::Failed{}); }

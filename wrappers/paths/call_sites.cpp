@@ -106,6 +106,12 @@ journal::CallSite CallSites::call_site_at(CallSiteId id) {
     return last_asked_.second;
 }
 
+CallSiteId CallSites::without_site(CallSiteId id) {
+    if (const auto known = without_sites_.find(id); known != without_sites_.end()) return known->second;
+    return undisturbed(
+        [&] { return without_sites_[id] = recorder().call_site(call_site_at(id).region, SiteId::none); });
+}
+
 void CallSites::forget() {
     paths_by_key_.clear();
     paths_.clear();

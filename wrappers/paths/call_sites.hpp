@@ -57,6 +57,8 @@ public:
     }
     /// Its function and site.
     journal::CallSite call_site_at(journal::CallSiteId id);
+    /// The same function, from an unknown site.
+    journal::CallSiteId without_site(journal::CallSiteId id);
     /// Call it when a module has been unloaded.
     void forget();
 
@@ -97,6 +99,7 @@ private:
     size_t words_ = 0;
     /// By a hash of the callee and the frames, wherever on the stack those are.
     tsl::robin_map<uint64_t, journal::CallSiteId> call_sites_;
+    tsl::robin_map<journal::CallSiteId, journal::CallSiteId> without_sites_;
     std::pair<journal::CallSiteId, journal::CallSite> last_asked_{journal::CallSiteId::none, {}};
 };
 
