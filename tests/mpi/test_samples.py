@@ -115,7 +115,7 @@ def test_timers_threads_forks_and_unloading_go_undisturbed(tmp_path: Path) -> No
 @pytest.mark.parametrize("tool", [
     ("gdb", "-batch", "-return-child-result", "-ex", "run", "--args"),
     ("valgrind", "-q", "--tool=none"),
-    ("perf", "record", "-q", "-N", "-B", "--no-bpf-event", "-e", "cpu-clock:u")], ids=lambda tool: tool[0])
+    ("perf", "record", "-q", "-N", "-B", "--no-bpf-event", "-e", "cpu-clock:u")], ids=["gdb", "valgrind", "perf"])
 def test_other_tools_can_watch_the_same_process(tmp_path: Path, tool: tuple[str, ...]) -> None:
     if not shutil.which(tool[0]):
         pytest.skip(f"{tool[0]} is not installed")
