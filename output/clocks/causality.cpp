@@ -54,7 +54,7 @@ struct NoNote {};
 struct Traffic : MessageSink<NoNote> {
     Traffic(Trace& trace, const Table<WorldRank, size_t>& clocks)
         : clocks(clocks), origin(trace.definitions().timeline.begin) {
-        MessageMatcher<NoNote> matcher(trace.definitions(), *this);
+        MessageMatcher<NoNote> matcher(trace, *this);
         OrderedEvents(trace).for_each([&](LocationId at, const Event& event) { matcher.add(at, event, {}); },
                                       [&](LocationId at) { matcher.ended(at); });
         matcher.finish();

@@ -6,7 +6,7 @@
 //     struct Arrows : MessageSink<SiteId> {
 //         void matched(const Message<SiteId>& message) override { ... }
 //     } arrows;
-//     MessageMatcher<SiteId> matcher(trace.definitions(), arrows);
+//     MessageMatcher<SiteId> matcher(trace, arrows);
 //     OrderedEvents(trace).for_each([&](LocationId at, const Event& event) { matcher.add(at, event, site[at]); },
 //                                   [&](LocationId at) { matcher.ended(at); });
 //     matcher.finish();

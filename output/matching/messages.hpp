@@ -2,14 +2,17 @@
 //
 // Messages with one envelope do not overtake: the n-th sent goes to the n-th receive *posted*. A trace gives the
 // envelope of a receive only when it completes, so a receive is held until those posted before it have completed too.
+// For one that stays open long, such as for a stop signal, the envelope is read ahead, so that few are ever held.
 // Times decide nothing between processes: a receive may be stamped before its send.
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <utility>
 
 #include "output/base/prefetch.hpp"
+#include "output/matching/long_receives.hpp"
 #include "output/matching/process_map.hpp"
 #include "output/model/unknown_size.hpp"
 
@@ -57,6 +60,11 @@ template <typename Note>
 class MessageMatcher {
 public:
     /// What comes before `start`, the trace's `common_start`, is unmatched.
+    MessageMatcher(Trace& trace, MessageSink<Note>& sink, Ticks start = {})
+        : MessageMatcher(trace.definitions(), sink, start) {
+        long_receives_.emplace(trace);
+    }
+    /// For events that are not those of a trace. It holds all receives behind an open one, however many.
     MessageMatcher(const Definitions& definitions, MessageSink<Note>& sink, Ticks start = {})
         : definitions_(definitions),
           sink_(sink),
@@ -108,6 +116,7 @@ public:
         const WorldRank me = rank(at);
         const Index index = create(post.comm, peer(post.comm, me, post.from), me, post.tag);
         records_[index].posted = {at, time, note};
+        records_[index].request = post.request;
         open_request(me, post.request, index);
         Receiver& receiver = receivers_[me];
         push(receiver.posted, index);
@@ -197,17 +206,19 @@ public:
 private:
     using Index = uint32_t;
     static constexpr Index no_index = UINT32_MAX;
-    /// A receive that stays open, such as one for a stop signal, would hold back all later ones. Once the trace has
-    /// this many held, and the process more than its share, the open one is taken to have an envelope of its own.
-    static constexpr size_t most_held = size_t{1} << 16;
+    /// Once the trace has this many receives held, the envelopes of those that hold them back are read ahead.
+    static constexpr size_t most_held = size_t{1} << 12;
     static constexpr size_t most_ambiguous = 1000;
 
     /// A send, or a receive or probe until it meets its send.
     struct Record : Message<Note> {
         Index next = no_index;
-        bool active = false;    ///< Its request is open.
-        bool decided = false;   ///< A send that is in no channel, or an open receive that is in no line.
-        bool stranded = false;  ///< An open send to a process that has ended. It may yet be cancelled.
+        Index partner = no_index;             ///< The send that a reserved receive has met.
+        RequestId request = RequestId::none;  ///< Of a posted receive.
+        bool reserved = false;                ///< An open receive that has taken its turn in its channel.
+        bool active = false;                  ///< Its request is open.
+        bool decided = false;                 ///< A send that is in no channel, or an open receive that is in no line.
+        bool stranded = false;                ///< An open send to a process that has ended. It may yet be cancelled.
         bool withdrawn = false;
         bool is_probe = false;
         bool has_wildcard = false;  ///< A completed receive whose sender or tag is not known yet.
@@ -252,6 +263,7 @@ private:
         record.bytes_sent = record.bytes_received = {};
         record.active = record.decided = record.stranded = record.withdrawn = record.is_probe = false;
         record.lacks_size = record.is_truncated = record.is_ambiguous = record.has_wildcard = false;
+        record.reserved = false;
         record.next = std::exchange(spare_, index);
     }
     void push(Line& line, Index index) {
@@ -305,6 +317,7 @@ private:
     void close_post(Index index) {
         Receiver& receiver = receivers_[records_[index].to];
         --receiver.open;
+        if (records_[index].reserved) return redeem(index);
         if (records_[index].decided) return offer_receive(index);
         hold(receiver);
     }
@@ -312,7 +325,35 @@ private:
         ++receiver.held;
         ++held_;
         release(receiver);
-        while (held_ > most_held && receiver.held > most_held / live_.ranks() + receiver.most_open) pass_over(receiver);
+        while (held_ > most_held && long_receives_ &&
+               receiver.held > LongReceives::least_overtaken + receiver.most_open) {
+            reserve(pop(receiver.posted));
+            release(receiver);
+        }
+    }
+    /// Lets an open receive take its message now, if it is going to get one.
+    [[gnu::noinline]] void reserve(Index index) {
+        Record& receive = records_[index];
+        receive.decided = true;
+        const event::Receive* later = long_receives_->completion(receive.to, receive.request, receive.posted.time);
+        if (later == nullptr || later->from == Rank::any || later->tag == Tag::any) return;
+        receive.comm = later->comm;
+        receive.from = peer(later->comm, receive.to, later->from);
+        receive.tag = later->tag;
+        receive.reserved = true;
+        receive.partner = no_index;
+        const WordPair key = envelope(receive);
+        Line& channel = open_channel(receive.to, key);
+        while (channel.first != no_index && records_[channel.first].withdrawn) destroy(pop(channel));
+        if (channel.first == no_index || !records_[channel.first].sent.happened()) return push(channel, index);
+        receive.partner = pop(channel);
+        if (channel.first == no_index) channels_.erase(receive.to, key);
+    }
+    /// A reserved receive has completed. One without a partner is still in its channel.
+    void redeem(Index index) {
+        records_[index].reserved = false;
+        if (records_[index].partner != no_index && records_[index].received.happened())
+            join(records_[index].partner, index);
     }
     void release(Receiver& receiver) {
         while (receiver.posted.first != no_index && !records_[receiver.posted.first].active) {
@@ -401,6 +442,10 @@ private:
         destroy(probe);
     }
     void join(Index send, Index receive) {
+        if (records_[receive].reserved) [[unlikely]] {
+            records_[receive].partner = send;
+            return;
+        }
         Record& message = records_[send];
         message.lacks_size = records_[receive].lacks_size;
         message.is_truncated = records_[receive].is_truncated;
@@ -433,6 +478,7 @@ private:
     ProcessMap<Index> requests_;
     Table<WorldRank, Receiver> receivers_;
     size_t held_ = 0;
+    std::optional<LongReceives> long_receives_;
     std::vector<Index> wildcards_;  ///< Receives whose sender may be clear at the end, when fewer sends are left.
 };
 

@@ -10,6 +10,7 @@
 #include "output/base/text_table.hpp"
 #include "output/journal/sample_decoder.hpp"
 #include "output/merge/merge.hpp"
+#include "output/mpi/function_kind.hpp"
 
 namespace commtrail {
 namespace {
@@ -152,16 +153,28 @@ std::string Outcome::summary(const Definitions& definitions, const std::filesyst
     std::stable_sort(ranking.begin(), ranking.end(),
                      [](const auto& a, const auto& b) { return a.second.time > b.second.time; });
     journal::Decoder::Usage total;
-    for (const auto& row : ranking) total += row.second;
+    Ticks bounds;  // As in a report, the time to start and end MPI stands apart.
+    const auto bounds_run = [&](const auto& row) {
+        const FunctionKind kind = function_kind(definitions, row.first);
+        return starts_mpi(kind) || ends_mpi(kind);
+    };
+    for (const auto& row : ranking) {
+        total += row.second;
+        if (bounds_run(row)) bounds += row.second.time;
+    }
+    std::erase_if(ranking, bounds_run);
+    total.time = total.time - bounds;
     ranking.resize(std::min(ranking.size(), top_calls));
 
     const Timeline& timeline = definitions.timeline;
     const size_t ranks = definitions.processes.size();
-    std::string text =
-        fmt::format("commtrail: {} rank{} ran for {} and made {} calls. Time in MPI, over all ranks: {} ({:.0f}%)\n",
-                    ranks, ranks == 1 ? "" : "s", seconds_label(timeline.seconds(timeline.end - timeline.begin)),
-                    total.calls, seconds_label(timeline.seconds(total.time)),
-                    100 * timeline.seconds(total.time) / timeline.seconds(process_time + Ticks{1}));
+    std::string text = fmt::format(
+        "commtrail: {} rank{} ran for {} and made {} calls. Time in MPI, over all ranks: {} ({:.0f}% of their "
+        "time), and {} to start and end it\n",
+        ranks, ranks == 1 ? "" : "s", seconds_label(timeline.seconds(timeline.end - timeline.begin)), total.calls,
+        seconds_label(timeline.seconds(total.time)),
+        100 * timeline.seconds(total.time) / timeline.seconds(without(process_time, bounds) + Ticks{1}),
+        seconds_label(timeline.seconds(bounds)));
     std::vector<TextRow> rows;
     rows.reserve(ranking.size());
     for (const auto& [region, used] : ranking) {

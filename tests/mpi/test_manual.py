@@ -56,7 +56,7 @@ def test_links_lead_to_a_page_and_a_heading() -> None:
 def test_the_readme_finds_an_imbalance(terminal: Terminal) -> None:
     terminal.type(readme_line("run"), FAULT="imbalance")
     text, with_page = (terminal.type(line).stdout for line in readme_lines("report"))
-    finding = rf"\d\. rank 0 waits .* in MPI_Barrier at main \({site('solver.c', 'barrier')}\) for rank 1"
+    finding = rf"1\. Rank 1 sleeps .* in main .*\n.* wait .* in MPI_Barrier at main \({site('solver.c', 'barrier')}\)"
     assert re.search(finding, text) and re.search(finding, with_page)
     assert site("solver.c", "barrier") in (terminal.folder / "report.html").read_text()
 

@@ -1,6 +1,7 @@
 """commtrail report and commtrail diff, on jobs with planted delays and on other tools' traces."""
 from __future__ import annotations
 
+import csv
 import json
 import os
 import re
@@ -51,7 +52,9 @@ def test_planted_wait(tmp_path: Path, scenario: str, ranks: int, kind: str) -> N
     assert cause["seconds"] == close_to(sum(late.time - note.time for note in early))
     assert (cause["kind"], cause["culprit"], cause["culprit_site"]) == (kind, ranks - 1, f"delays.c:{late.line}")
     assert got["waits"][kind] == pytest.approx(sum(c["seconds"] for c in got["wait_causes"] if c["kind"] == kind))
-    assert (kind, ranks - 1) in [(finding["kind"], finding["culprit"]) for finding in got["findings"]]
+    assert ("sleep", ranks - 1, "work") in [(f["cause"], f["origin"], f["cause_function"]) for f in got["findings"]]
+    assert sum(origin["seconds"] for origin in got["origins"]) == pytest.approx(
+        sum(cause["seconds"] for cause in got["wait_causes"]))
     assert got["flaws"] == got["gaps"] == []
 
 
@@ -94,9 +97,9 @@ def two_runs(tmp_path_factory: pytest.TempPathFactory) -> Path:
 def test_text_opens_with_the_finding(two_runs: Path) -> None:
     lines = run(COMMTRAIL, "report", two_runs / "after").stdout.splitlines()
     assert lines[2] == "Findings"
-    sample = examples(MANUAL, "Findings")[0].splitlines()[0]
-    figures = re.compile(r"\d\.\d\d s \(\d+%\)|\w+\.c:\d+")
-    assert figures.sub("_", lines[3]) == figures.sub("_", "  " + sample)
+    sample = examples(MANUAL, "Findings")[0].splitlines()
+    figures = re.compile(r"[\d.]+( m?s|%)|\w+\.c:\d+")
+    assert [figures.sub("_", line) for line in lines[3:6]] == [figures.sub("_", "  " + line) for line in sample]
 
 
 @pytest.mark.once
@@ -139,6 +142,28 @@ def test_the_manual_runs_and_lists_every_member(two_runs: Path) -> None:
 
 
 @pytest.mark.once
+def test_csv_has_the_tables_of_the_json_and_no_formula(tmp_path: Path) -> None:
+    name = '=SUM(1,2),"a"'
+    record(tmp_path / "trace", 2, build("delays.c"), "names", 0.01, name)
+    got = report(tmp_path / "trace", "--csv", tmp_path / "tables")
+    tables = {file.stem: list(csv.DictReader(file.read_text().splitlines())) for file in tmp_path.glob("tables/*")}
+    assert {key: len(rows) for key, rows in tables.items()} == {
+        key: len(value) if isinstance(value, list) else 1 for key, value in got.items() if key != "version"}
+    assert [float(row["seconds"]) for row in tables["regions"]] == [row["seconds"] for row in got["regions"]]
+    assert {row["region"] for row in tables["regions"]} == {"work", "'" + name}
+
+
+@pytest.mark.once
+def test_resources_and_denied_perf(tmp_path: Path) -> None:
+    cpu = min(os.sched_getaffinity(0))
+    record(tmp_path / "trace", 2, "taskset", "-c", cpu, build("without_perf.c"), build("delays.c"), "recv", 0.5)
+    got = report(tmp_path / "trace")
+    assert [(rank["cpus"], rank["working_threads"]) for rank in got["resources"]] == [(str(cpu), 1)] * 2
+    assert all(rank["peak_memory_bytes"] > 1 << 20 for rank in got["resources"])
+    assert sum("perf_event_paranoid" in flaw["text"] for flaw in got["flaws"]) == 1
+
+
+@pytest.mark.once
 @pytest.mark.parametrize("words, complaint", [
     (["report", "nothing"], "nothing is not a trace: it does not exist"), (["diff", "before", "nothing"], "nothing"),
     (["report", "."], "holds no archive"), (["report", "after/traces.def"], "neither a folder nor an anchor"),
@@ -147,6 +172,7 @@ def test_the_manual_runs_and_lists_every_member(two_runs: Path) -> None:
     (["report", "after", "--from", "2", "--to", "1"], "before"),
     (["report", "after", "--top", "-1"], "--top"), (["report", "after", "--html", "no/page.html"], "no/page.html"),
     (["report", "after", "--html", "before/traces.otf2"], "part of a trace"),
+    (["report", "after", "--csv", "after/traces.def"], "cannot write into after/traces.def"),
     (["report", "after", "--html", "/dev/full"], "No space")])
 def test_bad_input_is_named(two_runs: Path, words: list[str], complaint: str) -> None:
     assert complaint in run(COMMTRAIL, *words, cwd=two_runs, status=2).stderr

@@ -5,63 +5,16 @@
 
 #include <random>
 
-#include "tests/unit/memory_trace.hpp"
+#include "tests/unit/reported.hpp"
 #include "tools/report/diff.hpp"
-#include "tools/report/report.hpp"
 
 namespace commtrail {
 namespace {
 
 using namespace analysis;
-using report::Cell;
-using report::Sheet;
-using Texts = std::vector<std::string>;
 
 constexpr CommId world = MemoryTrace::world;
 constexpr uint64_t ms = 1'000'000;
-
-/// The chosen columns of each row, with times in ticks.
-Texts rows_of(const std::vector<Sheet>& sheets, const std::string& key, const Texts& columns) {
-    const Sheet& sheet =
-        *std::find_if(sheets.begin(), sheets.end(), [&](const Sheet& each) { return each.key == key; });
-    Texts rows(sheet.rows);
-    for (const std::string& name : columns) {
-        const auto column =
-            std::find_if(sheet.columns.begin(), sheet.columns.end(), [&](auto& c) { return c.key == name; });
-        for (size_t row = 0; row < rows.size(); ++row) {
-            const Cell cell = column->cell(row);
-            if (!rows[row].empty()) rows[row] += ' ';
-            if (const auto* text = std::get_if<std::string>(&cell)) {
-                rows[row] += *text;
-            } else if (column->unit == report::Unit::seconds || column->unit == report::Unit::seconds_change) {
-                rows[row] += std::to_string(std::llround(std::get<double>(cell) * 1e9));
-            } else {
-                rows[row] += report::json_of(cell);
-            }
-        }
-    }
-    return rows;
-}
-
-struct Reported {
-    explicit Reported(Trace& trace, const Scope& scope = {})
-        : analysis(analyse(trace, scope, Drawing::yes)), report(trace, *analysis, "trace") {}
-
-    Texts rows(const std::string& key, const Texts& columns) const { return rows_of(report.sheets, key, columns); }
-    /// `KIND TICKS RANK CULPRIT`.
-    Texts waits() const { return rows("wait_causes", {"kind", "seconds", "rank", "culprit"}); }
-    Texts stretches() const {
-        Texts all;
-        for (const Stretch& each : analysis->critical_path.stretches) {
-            all.push_back(std::to_string(raw(each.location)) + " until " + std::to_string(each.end.value));
-        }
-        return all;
-    }
-    uint64_t ideal() const { return report.efficiency.ideal_run_time.value; }
-
-    std::unique_ptr<Analysis> analysis;
-    report::Report report;
-};
 
 /// All ranks begin at time 0.
 struct Job : MemoryTrace {
@@ -87,9 +40,8 @@ Job late_sender() {
 TEST(Report, NamesALateSender) {
     Job job = late_sender();
     const Reported got(job);
-    EXPECT_EQ(
-        got.rows("findings", {"text"}),
-        Texts{"rank 0 waits 0.40 s (61%) in MPI_Recv at solver.c:88 for rank 1, which sends late from solver.c:71"});
+    EXPECT_EQ(got.rows("findings", {"kind", "seconds", "rank", "site", "culprit", "culprit_site", "origin"}),
+              Texts{"late_sender 400000000 0 solver.c:88 1 solver.c:71 1"});
     EXPECT_EQ(got.rows("time", {"mpi", "waiting", "transfer"}), Texts{"415000000 400000000 15000000"});
     EXPECT_EQ(got.stretches(), (Texts{"1 until 450000000", "0 until 656000000"}));
     EXPECT_EQ(got.rows("on_critical_path", {"seconds", "rank", "text"}),
@@ -111,19 +63,7 @@ TEST(Report, SumsUpWaitingThatIsScatteredOverManySites) {
         job.send(1, 100 * line + 50, 100 * line + 50, 0);
     }
     job.finalize(0, 20'000);
-    EXPECT_EQ(Reported(job).rows("findings", {"text"}),
-              Texts{"rank 0 waits 10.0 us (50%) for late senders, spread over 200 pairs of call sites, the most in "
-                    "MPI_Recv at a.c:1"});
-}
-
-TEST(Report, CountsTheCallsOfTheRanksThatAFindingNames) {
-    Job job(2);
-    job.send(0, 0, 800, 1, "MPI_Send@a.c:1");
-    job.receive(1, 0, 1, 0);
-    job.send(1, 10, 20, 0, "MPI_Send@a.c:1");
-    job.receive(0, 999, 1000, 1);
-    EXPECT_EQ(Reported(job).rows("findings", {"text"}),
-              Texts{"rank 0 spends 800 ns (80%) in MPI_Send at a.c:1, beyond any waiting (1 call, 8 B)"});
+    EXPECT_EQ(Reported(job).rows("findings", {"seconds", "rank", "origin"}), Texts{"10000 0 1"});
 }
 
 TEST(Report, NarrowsToATimeAndToRanks) {
@@ -160,6 +100,18 @@ TEST(Waits, LateReceiverThatPostedButStayedOutOfMpi) {
         job.call(1, "MPI_Wait", 500, ends, {}, {irecv(0, 1)});
         EXPECT_EQ(Reported(job).waits(), ends == 510 ? Texts{"late_receiver 400 0 1"} : Texts{});
     }
+}
+
+TEST(Waits, ForAPartnerOutsideMpiWhicheverCallItReturnsWith) {
+    Job job(2);
+    job.call(1, "MPI_Irecv", 0, 1, {event::ReceivePost{RequestId{1}}});
+    job.send(0, 100, 510, 1);
+    job.call(1, "MPI_Comm_rank", 500, 512);
+    job.call(1, "MPI_Wait", 515, 516, {}, {irecv(0, 1)});
+    job.call(0, "MPI_Isend", 1000, 1001, {isend(1, 2)});
+    job.receive(1, 1100, 2010, 0);
+    job.call(0, "MPI_Wait", 2000, 2010, {}, {event::SendComplete{RequestId{2}}});
+    EXPECT_EQ(Reported(job).waits(), (Texts{"late_sender 900 1 0", "late_receiver 400 0 1"}));
 }
 
 TEST(Waits, WaitallCountsOnceAndBlamesTheLast) {
@@ -394,8 +346,8 @@ TEST(Report, SurvivesFlawedTraces) {
     circle.add(2, 2, isend(0, 1));
     circle.add(2, 3, circle.enter("MPI_Recv@a.c:1"));
     circle.add(2, 90, event::Mark{});
-    EXPECT_EQ(Reported(circle).report.findings[0].text,
-              "rank 2 is still in MPI_Recv at a.c:1 when the trace ends, after 87 ns (97%)");
+    EXPECT_EQ(Reported(circle).report.findings[0].text(),
+              "Rank 2 is still in MPI_Recv at a.c:1 when the trace ends, after 87 ns (97% of its time).");
     EXPECT_EQ(Reported(circle).rows("time", {"unfinished", "transfer"}), Texts{"87 20"});
 }
 
@@ -456,6 +408,9 @@ TEST(Analysis, AgreesWithASimulationOfRandomPrograms) {
         const auto last = std::max_element(known.real.begin(), known.real.end());
         ASSERT_EQ(got.rows("waits", {"late_sender", "late_receiver", "collective"}),
                   Texts{std::to_string(known.late_sender) + " 0 " + std::to_string(known.collective)});
+        uint64_t charged = 0;
+        for (const RankSummary& rank : got.report.ranks) charged += rank.originated.value;
+        ASSERT_EQ(charged, known.late_sender + known.collective);
         ASSERT_EQ(got.ideal(), *std::max_element(known.ideal.begin(), known.ideal.end()));
         ASSERT_EQ(got.rows("critical_path", {"seconds"}), Texts{std::to_string(*last)});
         if (known.ties > 0) continue;  // Then several paths are right.
@@ -492,10 +447,11 @@ TEST(Diff, FollowsMovedLinesAndPutsTheLargestFirst) {
     };
     const report::Snapshot before = snapshot(100, "10", false);
     const report::Snapshot after = snapshot(600, "12", true);
-    EXPECT_EQ(rows_of(compare(before, after), "call_sites", {"change_seconds", "waiting_change_seconds", "text"}),
-              (Texts{"500 0 computation before MPI_Send at a.c:5", "500 500 MPI_Recv at a.c:12 (was a.c:10)",
-                     "20 0 computation before MPI_Wtime at a.c:99 (new)", "3 0 MPI_Wtime at a.c:99 (new)"}));
-    EXPECT_EQ(rows_of(compare(after, after), "call_sites", {"text"}), Texts{});
+    EXPECT_EQ(
+        rows_of(report::compare({before, after}), "call_sites", {"change_seconds", "waiting_change_seconds", "text"}),
+        (Texts{"500 0 computation before MPI_Send at a.c:5", "500 500 MPI_Recv at a.c:12 (was a.c:10)",
+               "20 0 computation before MPI_Wtime at a.c:99 (new)", "3 0 MPI_Wtime at a.c:99 (new)"}));
+    EXPECT_EQ(rows_of(report::compare({after, after}), "call_sites", {"text"}), Texts{});
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ struct Outcome : MessageSink<int>, CollectiveSink<int> {
     size_t before_the_end = 0;
 
     explicit Outcome(Trace& trace) {
-        MessageMatcher<int> messages(trace.definitions(), *this, common_start(trace));
+        MessageMatcher<int> messages(trace, *this, common_start(trace));
         CollectiveMatcher<int> collectives(trace.definitions(), *this, common_start(trace));
         OrderedEvents(trace).for_each(
             [&](LocationId at, const Event& event) {
@@ -196,6 +196,27 @@ TEST(Matching, NeitherAnOpenReceiveNorALostRankHoldsTheRestBack) {
     EXPECT_EQ(outcome.pairs.size(), rounds);
     EXPECT_EQ(outcome.groups.size(), rounds);
     EXPECT_GT(outcome.before_the_end, 3 * rounds - 100);
+}
+
+TEST(Matching, ALongOpenReceiveKeepsItsMessage) {
+    constexpr uint64_t rounds = 20'000;
+    // Its message is sent before the others, or after those with another tag.
+    for (const uint64_t other_tags : {uint64_t{0}, rounds / 2}) {
+        MemoryTrace trace(2);
+        trace.add(1, 0, event::ReceivePost{RequestId{1}});
+        Pairs expected{{10 * other_tags + 1, 0}};
+        for (uint64_t round = 0; round < rounds; ++round) {
+            if (round == other_tags) trace.add(0, 10 * round + 1, send_to(1));
+            trace.add(0, 10 * round + 2, send_to(1, round < other_tags));
+            trace.add(1, 10 * round + 3, receive_from(0, round < other_tags));
+            expected.emplace(10 * round + 2, 10 * round + 3);
+        }
+        trace.add(0, 10 * rounds, event::Mark{});
+        trace.add(1, 10 * rounds, receive_from(0, 0, 1));
+        const Outcome outcome(trace);
+        EXPECT_TRUE(outcome.pairs == expected);
+        EXPECT_EQ(outcome.alone, Times{});
+    }
 }
 
 TEST(Matching, GroupsCollectivesInTheOrderTheyBegan) {

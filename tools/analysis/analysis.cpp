@@ -14,20 +14,30 @@ namespace {
 
 class Analyser {
 public:
-    Analyser(Analysis& analysis, Ticks start)
-        : analysis_(analysis),
-          schedule_(analysis.scope, analysis.definitions.locations.size(), analysis.timeline.has_value()),
+    Analyser(Trace& trace, Analysis& analysis, Ticks start)
+        : trace_(trace),
+          analysis_(analysis),
+          schedule_(analysis),
+          absences_(analysis.definitions),
           counter_(analysis.definitions, analysis.scope, analysis.profile, analysis.waits,
                    analysis.timeline ? &*analysis.timeline : nullptr),
-          messages_(analysis, counter_, start),
+          messages_(trace, analysis, absences_, counter_, start),
           collectives_(analysis.definitions, schedule_, counter_, start),
-          rma_(analysis.definitions, counter_, start),
-          parts_{analysis, schedule_, counter_, analysis.definitions.windows.empty() ? nullptr : &rma_} {
+          rma_(analysis.definitions, absences_, counter_, start),
+          parts_{analysis,  schedule_, counter_,
+                 absences_, steps_,    analysis.definitions.windows.empty() ? nullptr : &rma_} {
         threads_.reserve(analysis.definitions.locations.size());
-        analysis.definitions.locations.for_each([&](LocationId id, const Location&) { threads_.add({parts_, id}); });
+        analysis.definitions.locations.for_each([&](LocationId id, const Location& location) {
+            if (stepping_ == LocationId::none && analysis.includes(id)) stepping_ = id;
+            threads_.add({parts_, id, id == stepping_});
+            locations_.try_emplace(WordPair::word(location.rank, location.thread), id);
+        });
+        analysis.samples.open(trace);
     }
 
     void add(LocationId location, const Event& event) {
+        if (event.time > analysis_.samples.next_time()) [[unlikely]]
+            add_samples_before(event.time);
         Thread& thread = threads_[location];
         thread.advance_to(event.time);
         if (const auto* enter = std::get_if<event::Enter>(&event.body)) return thread.enter(*enter);
@@ -52,6 +62,8 @@ public:
     }
 
     void finish() {
+        add_samples_before({UINT64_MAX});
+        analysis_.samples.finish();
         messages_.finish();
         collectives_.finish();
         rma_.finish();
@@ -71,12 +83,33 @@ public:
         });
         if (last != LocationId::none) analysis_.critical_path = schedule_.path_to_end(last);
         if (analysis_.timeline) analysis_.timeline->finish();
-        analysis_.rows = analysis_.profile.rows();
+        analysis_.profile.find_telling_callers();
+        analysis_.rows = analysis_.all_rows = analysis_.profile.rows();
         std::erase_if(analysis_.rows, [&](const Row* row) { return !analysis_.includes(row->location); });
+        if (stepping_ != LocationId::none)
+            analysis_.slow_steps = steps_.find_slow(stepping_, analysis_.runs[stepping_].length());
+        if (analysis_.slow_steps) add_samples(*analysis_.slow_steps, trace_, analysis_.profile, analysis_.samples);
     }
 
 private:
     using Object = Traffic::Object;
+
+    /// Null if the trace has no events of that thread.
+    Thread* find_thread(WorldRank rank, uint32_t thread) {
+        const auto found = locations_.find(WordPair::word(rank, thread));
+        return found == locations_.end() ? nullptr : &threads_[found->second];
+    }
+
+    void add_samples_before(Ticks time) {
+        while (analysis_.samples.next_time() < time) {
+            const auto [rank, sample] = analysis_.samples.take();
+            Thread* main = find_thread(rank, 0);
+            if (main == nullptr || !is_state(sample.kind) || !analysis_.scope.contains(sample.time)) continue;
+            const Thread* own = find_thread(rank, sample.thread);
+            if (own == main || (analysis_.samples.is_work(sample) && (own == nullptr || !own->call())))
+                main->add_sample(sample);
+        }
+    }
 
     template <typename Body>
     void inside_call(Thread& thread, const Body& body) {
@@ -138,14 +171,19 @@ private:
         return {WordPair::word(analysis_.rank(thread.location()), file), id};
     }
 
+    Trace& trace_;
     Analysis& analysis_;
     Schedule schedule_;
+    Absences absences_;
+    Steps steps_;
+    LocationId stepping_ = LocationId::none;  ///< Where the program's steps are counted.
     WaitCounter counter_;
     MessageWaits messages_;
     CollectiveWaits collectives_;
     RmaWaits rma_;
     Thread::Parts parts_;
     Table<LocationId, Thread> threads_;
+    tsl::robin_map<uint64_t, LocationId> locations_;  ///< By rank and thread.
     WordPairMap<bool> is_write_;
 };
 
@@ -156,7 +194,7 @@ std::unique_ptr<Analysis> analyse(Trace& trace, Scope scope, Drawing drawing) {
     if (scope.from == Ticks{} && start < scope.to) scope.from = start;
     auto analysis = std::make_unique<Analysis>(trace.definitions(), scope);
     if (drawing == Drawing::yes) analysis->timeline.emplace(trace.definitions(), scope);
-    Analyser analyser(*analysis, start);
+    Analyser analyser(trace, *analysis, start);
     Progress progress("Analysing", trace.definitions());
     OrderedEvents events(trace);
     constexpr size_t fit_cache = 256;

@@ -4,7 +4,9 @@
 #include <optional>
 
 #include "output/stream/trace.hpp"
+#include "tools/analysis/origins.hpp"
 #include "tools/analysis/steals.hpp"
+#include "tools/analysis/steps.hpp"
 #include "tools/analysis/traffic.hpp"
 #include "tools/analysis/waits.hpp"
 
@@ -25,6 +27,7 @@ struct Run {
 
 struct UnfinishedCall : Stretch {
     ContextId context = ContextId::none;
+    RowId row = RowId::none;
 };
 
 /// Where the two sides of a trace do not fit together.
@@ -37,17 +40,30 @@ struct Mismatches {
 /// Refers to the trace's definitions.
 struct Analysis {
     Analysis(const Definitions& defined, Scope narrowed)
-        : definitions(defined), scope(std::move(narrowed)), profile(defined), traffic(defined), steals(defined) {}
+        : definitions(defined),
+          scope(std::move(narrowed)),
+          profile(defined),
+          frames(defined),
+          samples(defined, frames),
+          traffic(defined),
+          steals(defined),
+          schedule(defined.locations.size()) {}
     Analysis(const Analysis&) = delete;
     Analysis& operator=(const Analysis&) = delete;
 
     const Definitions& definitions;
     Scope scope;
     Profile profile;
-    std::vector<const Row*> rows;  ///< Of the ranks in scope, in the order of locations.
+    std::vector<const Row*> all_rows;  ///< In the order of locations.
+    std::vector<const Row*> rows;      ///< Those of the ranks in scope.
+    Frames frames;
+    SampleSums samples;
     Traffic traffic;
     Steals steals;
     Waits waits;
+    Charges charges;
+    ScheduleLog schedule;
+    std::optional<SlowSteps> slow_steps;
     Table<LocationId, Run> runs;
     PathSummary critical_path;
     std::vector<UnfinishedCall> unfinished;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/analysis/critical_path.hpp"
+#include "tools/analysis/prediction.hpp"
 
 namespace commtrail::analysis {
 
@@ -38,18 +39,15 @@ struct Call : Pooled<Call> {
     Stage stage = Stage::queued;
     Call* next = nullptr;  ///< On its location.
     Ticks ideal_enter{};
-    Ticks ideal_inputs{};              ///< The latest ideal entry of the calls that it depends on, except `inputs`.
-    std::vector<Shared<Call>> inputs;  ///< Those whose ideal entry is not known yet.
+    ScheduleLog::StepId step = ScheduleLog::StepId::none;
+    std::vector<Shared<Call>> inputs;  ///< The calls that it depends on, until it is finished.
+    size_t inputs_started = 0;         ///< The first so many are known to have started.
     Path path;                         ///< Up to `enter`.
 
     bool answered() const { return closed && unanswered == 0; }
 
     void depend_on(const Shared<Call>& other) {
-        if (other->stage != Stage::queued) {
-            ideal_inputs = std::max(ideal_inputs, other->ideal_enter);
-        } else if (stage != Stage::finished) {
-            inputs.push_back(other);
-        }
+        if (stage != Stage::finished) inputs.push_back(other);
     }
     /// Makes `other` the cause if it is the latest so far, and late at all.
     void blame(Cause& cause, const Shared<Call>& other, WaitKind wait) const {
@@ -62,6 +60,19 @@ struct Call : Pooled<Call> {
     void await(const Shared<Call>& other, WaitKind wait) {
         depend_on(other);
         blame(awaited, other, wait);
+    }
+    /// Calls `visit(cause, wait)` for the `needed` cause, and for the time after that for the `awaited` one. Returns
+    /// when the waiting ended.
+    template <typename Visit>
+    Ticks for_each_wait(Visit&& visit) const {
+        Ticks reached = waiting_since;
+        for (const Cause* cause : {&needed, &awaited}) {
+            if (!cause->call || cause->call->enter <= reached) continue;
+            const Ticks until = std::min(cause->call->enter, leave);
+            visit(*cause, Stretch{location, reached, until});
+            reached = until;
+        }
+        return reached;
     }
     /// Calls may be each other's causes, and would then never be dropped.
     void forget_causes() {
@@ -78,7 +89,9 @@ struct Call : Pooled<Call> {
         location = LocationId::none;
         closed = starts_run = ends_run = false;
         unanswered = 0;
-        spun = ideal_inputs = {};
+        spun = {};
+        inputs_started = 0;
+        step = ScheduleLog::StepId::none;
         object = nullptr;
         stage = Stage::queued;
         next = nullptr;

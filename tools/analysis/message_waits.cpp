@@ -44,6 +44,16 @@ void MessageWaits::answer_matched_probe(const Message<CallRef>& message) {
     counter_.answer(*probe);
 }
 
+/// A large message often moves only while both sides are in MPI, in whichever call. The sign is a transfer that could
+/// begin at `ready`, and was `done` soon after the partner came back.
+void MessageWaits::await_return(Call& call, WorldRank partner, Ticks ready, Ticks done, WaitKind kind) const {
+    ready = std::max(ready, call.waiting_since);
+    const Absences::Absence* absence = absences_.ended_between(partner, ready, done);
+    if (absence != nullptr && absence->ended_by->location != call.location &&
+        (done - absence->end()) * 4 < absence->length_after(ready))
+        call.await(absence->ended_by, kind);
+}
+
 void MessageWaits::matched(const Message<CallRef>& message) {
     Call& receive = *message.received.note;
     if (in_scope(message, message.sent.time)) {
@@ -61,6 +71,10 @@ void MessageWaits::matched(const Message<CallRef>& message) {
             {message.sent.location, receive.location, message.sent.time, message.received.time, waited});
     }
     receive.need(message.sent.note, WaitKind::late_sender);
+    const Moment<CallRef>& completed = message.send_completed;
+    const bool is_blocking = completed.happened() && &*completed.note == &*message.sent.note;
+    if (!is_blocking && (!completed.happened() || completed.time > receive.waiting_since))
+        await_return(receive, message.from, message.sent.time, message.received.time, WaitKind::late_sender);
     counter_.answer(receive);
     answer_matched_probe(message);
 }
@@ -73,14 +87,8 @@ void MessageWaits::settled(const Message<CallRef>& message) {
             message.mode == SendMode::synchronous || message.sent.note->kind == FunctionKind::synchronous_send;
         const auto during_send = [&](Ticks time) { return time > send.waiting_since && time < send.leave; };
         if (synchronous || during_send(post->enter)) send.await(post, WaitKind::late_receiver);
-
-        // A large message often moves only once its receiver is back in MPI. The sign is that it then ends soon.
-        const CallRef& wait = message.received.note;
-        const Ticks ready = std::max(post->enter, send.waiting_since);
-        if (wait->enter > ready && during_send(wait->enter) &&
-            (std::min(send.leave, message.received.time) - wait->enter) * 4 < wait->enter - ready) {
-            send.await(wait, WaitKind::late_receiver);
-        }
+        await_return(send, message.to, post->enter, std::min(send.leave, message.received.time),
+                     WaitKind::late_receiver);
     }
     counter_.answer(send);
 }

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "output/matching/matching.hpp"
+#include "tools/analysis/absences.hpp"
 #include "tools/analysis/analysis.hpp"
 
 namespace commtrail::analysis {
 
 class MessageWaits final : public MessageSink<CallRef> {
 public:
-    MessageWaits(Analysis& analysis, WaitCounter& counter, Ticks start)
-        : analysis_(analysis), counter_(counter), matcher_(analysis.definitions, *this, start) {}
+    MessageWaits(Trace& trace, Analysis& analysis, const Absences& absences, WaitCounter& counter, Ticks start)
+        : analysis_(analysis), absences_(absences), counter_(counter), matcher_(trace, *this, start) {}
 
     void add(const CallRef& call, Ticks time, const event::Send& send);
     void add(const CallRef& call, Ticks time, const event::SendComplete& complete);
@@ -31,8 +32,10 @@ public:
 private:
     bool in_scope(const Message<CallRef>& message, Ticks time) const;
     void answer_matched_probe(const Message<CallRef>& message);
+    void await_return(Call& call, WorldRank partner, Ticks ready, Ticks done, WaitKind kind) const;
 
     Analysis& analysis_;
+    const Absences& absences_;
     WaitCounter& counter_;
     MessageMatcher<CallRef> matcher_;
 };

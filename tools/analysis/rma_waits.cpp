@@ -10,8 +10,7 @@ constexpr Rank some_target = Rank::none;
 
 /// A call on all targets is checked for a target that was outside MPI only if the call is this long, and only the
 /// targets that returned to MPI last are checked. Checking all would take time quadratic in the ranks.
-constexpr double long_call_seconds = 1e-4;
-constexpr size_t most_returned = 64;
+constexpr double long_call_seconds = 2 * Absences::long_seconds;
 
 void await_if_meanwhile(Call& call, const CallRef& other) {
     if (other && other->location != call.location && other->enter > call.enter && other->enter < call.leave) {
@@ -21,12 +20,9 @@ void await_if_meanwhile(Call& call, const CallRef& other) {
 
 }  // namespace
 
-RmaWaits::RmaWaits(const Definitions& definitions, WaitCounter& counter, Ticks start)
-    : definitions_(definitions), counter_(counter), epochs_(definitions, *this, start) {
-    definitions.locations.for_each([&](LocationId id, const Location& location) {
-        threads_.grow_to(id);
-        absences_.grow_to(location.rank);
-    });
+RmaWaits::RmaWaits(const Definitions& definitions, const Absences& absences, WaitCounter& counter, Ticks start)
+    : definitions_(definitions), absences_(absences), counter_(counter), epochs_(definitions, *this, start) {
+    threads_.resize(definitions.locations.size());
 }
 
 void RmaWaits::add(const CallRef& call, Ticks time, const event::RmaGroupSync& sync) {
@@ -112,21 +108,6 @@ void RmaWaits::add(const CallRef& call, Ticks /*time*/, const event::RmaTransfer
     set_target(call, transfer.window, transfer.target);
 }
 
-void RmaWaits::entered(const CallRef& call, Ticks since) {
-    threads_[call->location].current = call;
-    const Location& location = definitions_.locations[call->location];
-    if (location.thread != 0) return;
-    // The last absence is kept until as much time has passed as it lasted.
-    Absence& absence = absences_[location.rank];
-    const Ticks ended = absence.ended_by ? absence.ended_by->enter : Ticks{};
-    if (call->enter - ended < ended - absence.begin) return;
-    absence = {since, call};
-    if (definitions_.timeline.seconds(call->enter - since) * 2 <= long_call_seconds) return;
-    std::erase(returned_, location.rank);
-    if (returned_.size() == most_returned) returned_.erase(returned_.begin());
-    returned_.push_back(location.rank);
-}
-
 void RmaWaits::left(Call& call) {
     Thread& thread = threads_[call.location];
     thread.current = {};
@@ -159,24 +140,21 @@ void RmaWaits::await_holders(Call& call, const Lock& lock, bool exclusive) const
 /// Some MPIs serve an operation only when its target calls MPI. The sign is a call that passed mostly while the target
 /// was away, and ended after its return.
 void RmaWaits::await_target(Call& call, const Thread& thread) const {
-    const auto held_up = [&](WorldRank target) {
-        if (!absences_.contains(target)) return false;
-        const Absence& absence = absences_[target];
-        if (!absence.ended_by || absence.ended_by->enter <= call.enter) return false;
-        return (absence.ended_by->enter - std::max(absence.begin, call.enter)) * 2 > call.leave - call.enter;
+    const auto held_up_by = [&](WorldRank target) {
+        const Absences::Absence* absence = absences_.ended_between(target, call.enter, call.leave);
+        return absence != nullptr && absence->length_after(call.enter) * 2 > call.leave - call.enter ? absence->ended_by
+                                                                                                     : CallRef();
     };
     const CommId comm = definitions_.windows[thread.window].comm;
     const WorldRank me = definitions_.locations[call.location].rank;
-    if (thread.target != Rank::any) {
-        const WorldRank target = definitions_.world_rank(comm, me, thread.target);
-        if (held_up(target)) await_if_meanwhile(call, absences_[target].ended_by);
-        return;
-    }
+    if (thread.target != Rank::any)
+        return await_if_meanwhile(call, held_up_by(definitions_.world_rank(comm, me, thread.target)));
     const Group* members = definitions_.comms.contains(comm) ? definitions_.peers(comm, me) : nullptr;
     if (members == nullptr || definitions_.timeline.seconds(call.leave - call.enter) <= long_call_seconds) return;
-    for (auto target = returned_.rbegin(); target != returned_.rend() && !call.awaited.call; ++target) {
-        if (held_up(*target) && members->rank_of(*target) != Rank::none)
-            await_if_meanwhile(call, absences_[*target].ended_by);
+    const std::vector<WorldRank>& returned = absences_.returned();
+    for (auto target = returned.rbegin(); target != returned.rend() && !call.awaited.call; ++target) {
+        const CallRef back = held_up_by(*target);
+        if (back && members->rank_of(*target) != Rank::none) await_if_meanwhile(call, back);
     }
 }
 

@@ -5,16 +5,17 @@
 #include <unordered_map>
 
 #include "output/matching/matching.hpp"
+#include "tools/analysis/absences.hpp"
 #include "tools/analysis/waits.hpp"
 
 namespace commtrail::analysis {
 
 class RmaWaits final : public MessageSink<CallRef> {
 public:
-    RmaWaits(const Definitions& definitions, WaitCounter& counter, Ticks start);
+    RmaWaits(const Definitions& definitions, const Absences& absences, WaitCounter& counter, Ticks start);
 
-    /// Each MPI call of a trace with windows comes here. `since` is when its location left the one before.
-    void entered(const CallRef& call, Ticks since);
+    /// Each MPI call of a trace with windows comes here.
+    void entered(const CallRef& call) { threads_[call->location].current = call; }
     void left(Call& call);
 
     void add(const CallRef& call, Ticks time, const event::RmaGroupSync& sync);
@@ -49,11 +50,6 @@ private:
         Rank target = Rank::none;
         bool exclusive = false;  ///< The last lock that it asked for.
     };
-    /// The longest recent time in which a process was not in MPI.
-    struct Absence {
-        Ticks begin{};
-        CallRef ended_by;
-    };
 
     Lock& lock_on(WindowId window, Rank target) { return locks_[{raw(window), WordPair::word(0, target)}]; }
     void set_target(const CallRef& call, WindowId window, Rank target);
@@ -63,13 +59,12 @@ private:
     void await_target(Call& call, const Thread& thread) const;
 
     const Definitions& definitions_;
+    const Absences& absences_;
     WaitCounter& counter_;
     MessageMatcher<CallRef> epochs_;  ///< Posts and completes pair up as messages do.
     std::unordered_map<WordPair, Lock, WordPair::Hash> locks_;
     WordPairMap<Holding> holdings_;
     Table<LocationId, Thread> threads_;
-    Table<WorldRank, Absence> absences_;
-    std::vector<WorldRank> returned_;  ///< The last few to end a long absence, the latest last.
 };
 
 }  // namespace commtrail::analysis

@@ -8,11 +8,14 @@ size_t stretches_per_path(size_t locations) { return std::clamp<size_t>((1U << 2
 
 }  // namespace
 
-Schedule::Schedule(const Scope& scope, size_t locations, bool keep_stretches)
-    : scope_(scope),
-      paths_(keep_stretches ? stretches_per_path(locations) : 0),
-      lanes_(locations),
-      longest_backlog_(std::max<size_t>(1U << 17, 48 * locations)) {}
+Schedule::Schedule(Analysis& analysis)
+    : scope_(analysis.scope),
+      profile_(analysis.profile),
+      log_(analysis.schedule),
+      origins_(analysis.definitions, analysis.scope, analysis.charges),
+      paths_(analysis.timeline ? stretches_per_path(analysis.definitions.locations.size()) : 0),
+      lanes_(analysis.definitions.locations.size()),
+      longest_backlog_(std::max<size_t>(1U << 17, 48 * lanes_.size())) {}
 
 CallRef Schedule::open(LocationId location, const RowHandle& handle, Ticks enter) {
     CallRef call = calls_.make();
@@ -42,7 +45,13 @@ void Schedule::end_run(Call& call) {
 
 void Schedule::start(Call& call, Lane& lane) {
     const Ticks enter = scope_.clamp(call.enter);
-    if (!std::exchange(lane.begun, true)) lane.ideal = lane.segment.begin = lane.segment.call_end = enter;
+    if (!std::exchange(lane.begun, true)) {
+        lane.left = call.enter;
+        lane.ideal = lane.segment.begin = lane.segment.call_end = enter;
+    }
+    if (!lane.ended && lane.left <= scope_.to && call.leave >= scope_.from)
+        call.step = log_.enter(call.location, call.row, enter);
+    origins_.started(call, lane.left);
     lane.segment.location = call.location;
     lane.segment.next_call = call.row;
     lane.segment.end = enter;
@@ -76,10 +85,17 @@ bool Schedule::catch_up(Call& call, size_t depth) {
     if (call.stage != Call::Stage::queued || depth > deepest) return true;
     if (call.location == LocationId::none) {
         call.stage = Call::Stage::finishing;
-        const bool gathered = gather_inputs(call, depth);
-        call.ideal_enter = call.ideal_inputs;
-        call.stage = gathered ? Call::Stage::finished : Call::Stage::queued;
-        return gathered;
+        if (!start_inputs(call, depth)) {
+            call.stage = Call::Stage::queued;
+            return false;
+        }
+        call.enter = {};
+        for (const CallRef& input : call.inputs) call.enter = std::max(call.enter, input->enter);
+        const bool is_logged = scope_.contains(call.enter);
+        call.ideal_enter = take_inputs(call, is_logged);
+        if (is_logged) call.step = log_.join(call.enter);
+        call.stage = Call::Stage::finished;
+        return true;
     }
     while (call.stage == Call::Stage::queued) {
         Call& earlier = *lanes_[raw(call.location)].first;
@@ -89,21 +105,30 @@ bool Schedule::catch_up(Call& call, size_t depth) {
     return true;
 }
 
-bool Schedule::gather_inputs(Call& call, size_t depth) {
-    for (; !call.inputs.empty(); call.inputs.pop_back()) {
-        Call& input = *call.inputs.back();
-        if (!catch_up(input, depth + 1)) return false;
-        const bool known = input.stage == Call::Stage::finished ||
-                           (input.stage != Call::Stage::queued && input.location != LocationId::none);
-        if (known) call.ideal_inputs = std::max(call.ideal_inputs, input.ideal_enter);
+bool Schedule::start_inputs(Call& call, size_t depth) {
+    for (; call.inputs_started < call.inputs.size(); ++call.inputs_started) {
+        if (!catch_up(*call.inputs[call.inputs_started], depth + 1)) return false;
     }
     return true;
+}
+
+/// Returns the latest of their ideal entries.
+Ticks Schedule::take_inputs(Call& call, bool is_logged) {
+    Ticks ideal;
+    for (const CallRef& input : call.inputs) {
+        const bool known = input->stage == Call::Stage::finished ||
+                           (input->stage != Call::Stage::queued && input->location != LocationId::none);
+        if (known) ideal = std::max(ideal, input->ideal_enter);
+        if (known && is_logged) log_.depend_on(input->step);
+    }
+    call.inputs.clear();
+    return ideal;
 }
 
 bool Schedule::try_to_finish(Call& call, size_t depth) {
     if (!call.answered() && !forcing_) return false;
     call.stage = Call::Stage::finishing;
-    if (!gather_inputs(call, depth)) {
+    if (!start_inputs(call, depth)) {
         call.stage = Call::Stage::started;
         return false;
     }
@@ -112,7 +137,15 @@ bool Schedule::try_to_finish(Call& call, size_t depth) {
     const Ticks leave = scope_.clamp(call.leave);
     Ticks ideal = without(call.ideal_enter, call.spun);
     if (is_io(call.kind)) ideal += scope_.overlap(call.enter, call.leave);  // An ideal network does not speed up I/O.
-    lane.ideal = std::min(std::max(ideal, call.ideal_inputs), leave);
+    const bool is_logged = call.step != ScheduleLog::StepId::none && !call.ends_run && call.leave >= scope_.from;
+    if (is_logged && call.waiting_since < call.enter && (call.needed.call || call.awaited.call))
+        log_.spin(call.location, scope_.clamp(call.waiting_since));
+    lane.ideal = std::min(std::max(ideal, take_inputs(call, is_logged)), leave);
+    if (is_logged) log_.leave(call.location, leave);
+    origins_.finished(call);
+    if (!lane.ended && !call.starts_run) profile_[call.row].stretch += scope_.overlap(lane.left, call.enter);
+    lane.ended = lane.ended || call.ends_run;
+    lane.left = call.leave;
 
     const Call* origin = &call;
     for (const Call::Cause* cause : {&call.needed, &call.awaited}) {

@@ -1,16 +1,17 @@
 // Goes through the calls in the order of cause and effect, a little behind the reading. That gives the critical path,
-// and the time at which each call would begin on a network that takes no time.
+// the time at which each call would begin on a network that takes no time, the origins of waits, and the log for
+// predictions.
 #pragma once
 
 #include <deque>
 
-#include "tools/analysis/call.hpp"
+#include "tools/analysis/analysis.hpp"
 
 namespace commtrail::analysis {
 
 class Schedule {
 public:
-    Schedule(const Scope& scope, size_t locations, bool keep_stretches);
+    explicit Schedule(Analysis& analysis);
 
     /// A call that comes next on its location.
     CallRef open(LocationId location, const RowHandle& handle, Ticks enter);
@@ -31,7 +32,9 @@ private:
         Call* first = nullptr;  ///< The calls that have not finished.
         Call* last = nullptr;
         bool begun = false;
-        Ticks ideal{};  ///< When the last call finished.
+        bool ended = false;  ///< Its run.
+        Ticks left{};        ///< When the last call returned.
+        Ticks ideal{};       ///< The same, on the ideal network.
         Path path;
         PathSegment segment;  ///< What follows `path`, so far.
         Ticks ideal_end{};
@@ -40,11 +43,15 @@ private:
 
     void start(Call& call, Lane& lane);
     bool catch_up(Call& call, size_t depth);
-    bool gather_inputs(Call& call, size_t depth);
+    bool start_inputs(Call& call, size_t depth);
+    Ticks take_inputs(Call& call, bool is_logged);
     bool try_to_finish(Call& call, size_t depth);
     void drain(size_t backlog);
 
-    Scope scope_;
+    const Scope& scope_;
+    Profile& profile_;
+    ScheduleLog& log_;
+    Origins origins_;
     PathTree paths_;
     Pool<Call> calls_;
     std::vector<Lane> lanes_;

@@ -2,20 +2,31 @@
 
 namespace commtrail::analysis {
 
-std::vector<RankSummary> summarise_ranks(const Analysis& analysis) {
+std::vector<RankSummary> summarise_ranks(const Analysis& analysis, const Activities& activities) {
     Table<WorldRank, RankSummary> all;
     analysis.definitions.locations.for_each([&](LocationId id, const Location& location) {
         RankSummary& summary = all.grow_to(location.rank);
         if (std::exchange(summary.rank, location.rank) == WorldRank::none) summary.run = analysis.runs[id];
     });
     for (const Row* row : analysis.rows) {
-        if (row->kind != FunctionKind::user && !bounds_run(row->kind)) all[analysis.rank(row->location)].mpi += *row;
+        RankSummary& summary = all[analysis.rank(row->location)];
+        if (row->kind != FunctionKind::user && !bounds_run(row->kind)) summary.mpi += *row;
+        if (analysis.definitions.locations[row->location].thread == 0) summary.outside += activities.in_stretch(*row);
+        summary.stalled += activities.stalled(*row);
+    }
+    for (const auto* charges : {&analysis.charges.of_stretches, &analysis.charges.of_calls}) {
+        for (const auto& [row, charge] : *charges)
+            all[analysis.rank(analysis.profile[row].location)].originated += charge.time;
     }
     for (const WaitCause& cause : analysis.waits.causes) {
         for (const auto& [rank, time] : cause.culprits) all[rank].caused += time;
     }
-    for (const auto& [row, times] : analysis.critical_path.rows) {
-        all[analysis.rank(analysis.profile[row].location)].on_critical_path += times.before + times.inside;
+    for (const auto& [id, times] : analysis.critical_path.rows) {
+        const Row& row = analysis.profile[id];
+        RankSummary& summary = all[analysis.rank(row.location)];
+        summary.on_critical_path += times.before + times.inside;
+        summary.stalled_on_critical_path +=
+            scaled(times.inside, ratio(activities.stalled(row), activities.beyond_waiting(row)));
     }
     std::vector<RankSummary> chosen;
     std::copy_if(all.begin(), all.end(), std::back_inserter(chosen),
@@ -28,11 +39,13 @@ Efficiency efficiency_of(const std::vector<RankSummary>& ranks) {
     Ticks begin{UINT64_MAX};
     Ticks end;
     Ticks ideal_end;
+    Ticks stalled;  // An ideal network gives nobody a CPU.
     double computation = 0;
     double running = 0;
     for (const RankSummary& summary : ranks) {
         const Run& run = summary.run;
         if (!run.has_events) continue;
+        stalled += summary.stalled_on_critical_path;
         begin = std::min(begin, run.begin);
         end = std::max(end, run.end);
         ideal_end = std::max(ideal_end, run.ideal_end);
@@ -45,7 +58,7 @@ Efficiency efficiency_of(const std::vector<RankSummary>& ranks) {
     if (end <= begin) return result;
     result.begin = begin;
     result.run_time = end - begin;
-    result.ideal_run_time = std::clamp(without(ideal_end, begin), result.most_computation, result.run_time);
+    result.ideal_run_time = std::clamp(without(ideal_end, begin) + stalled, result.most_computation, result.run_time);
     result.mean_computation = scaled(Ticks{1}, computation / running);
     if (result.most_computation > Ticks{}) {
         result.load_balance = computation / running / static_cast<double>(result.most_computation.value);
@@ -97,9 +110,16 @@ std::vector<RowGroup> call_sites(const Analysis& analysis) {
     });
 }
 
+std::vector<RowGroup> call_paths(const Analysis& analysis) {
+    return group_rows(analysis, [&](const Row& row) {
+        return row.kind == FunctionKind::user ? no_group : raw(analysis.profile.contexts[row.context].call_path);
+    });
+}
+
 std::vector<RowGroup> user_regions(const Analysis& analysis) {
-    std::vector<RowGroup> regions = group_rows(
-        analysis, [](const Row& row) { return row.kind == FunctionKind::user ? raw(row.region) : no_group; });
+    std::vector<RowGroup> regions = group_rows(analysis, [](const Row& row) {
+        return row.kind == FunctionKind::user && row.region != RegionId::none ? raw(row.region) : no_group;
+    });
     tsl::robin_map<RegionId, RowGroup*> by_id;
     for (RowGroup& region : regions) by_id[region.region] = &region;
     for (const Row* row : analysis.rows) {

@@ -3,20 +3,24 @@
 
 #include <functional>
 
-#include "tools/analysis/analysis.hpp"
+#include "tools/analysis/activities.hpp"
 
 namespace commtrail::analysis {
 
 struct RankSummary {
     WorldRank rank = WorldRank::none;
-    Run run{};    ///< Of the main thread.
-    Usage mpi{};  ///< Of all threads, without MPI_Init and MPI_Finalize.
-    Ticks caused{};
+    Run run{};                ///< Of the main thread.
+    Usage mpi{};              ///< Of all threads, without MPI_Init and MPI_Finalize.
+    ActivityTimes outside{};  ///< Of the main thread, outside MPI.
+    Ticks stalled{};          ///< In MPI, for lack of a CPU.
+    Ticks caused{};           ///< The waiting that it ends.
+    Ticks originated{};       ///< The waiting that begins with it.
     Ticks on_critical_path{};
+    Ticks stalled_on_critical_path{};
 };
 
 /// The ranks in scope, in order.
-std::vector<RankSummary> summarise_ranks(const Analysis& analysis);
+std::vector<RankSummary> summarise_ranks(const Analysis& analysis, const Activities& activities);
 
 struct Efficiency {
     Ticks begin{};
@@ -64,6 +68,8 @@ std::vector<RowGroup> group_rows(const Analysis& analysis, const std::function<u
 
 /// MPI calls by function and line.
 std::vector<RowGroup> call_sites(const Analysis& analysis);
+/// MPI calls by function and call path.
+std::vector<RowGroup> call_paths(const Analysis& analysis);
 /// Their bytes are those of the calls directly inside them.
 std::vector<RowGroup> user_regions(const Analysis& analysis);
 

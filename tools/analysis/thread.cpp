@@ -27,6 +27,25 @@ void Thread::end() {
     close_call();
 }
 
+void Thread::add_sample(const Sample& sample) {
+    if (!run_.has_events || !running_ || (call_ && call_->starts_run)) return;
+    RowId row = call_ ? call_->row : RowId::none;
+    Part part = call_ ? Part::call : Part::stretch;
+    if (!call_ && !calls_.empty() && calls_.innermost().polls > 0) {
+        // The frames of MPI are left out, so a sample inside a poll has the site of that poll.
+        row = calls_.innermost().handle.row;
+        if (sample.site == calls_.innermost().site) part = Part::call;
+    }
+    has_unplaced_samples_ = has_unplaced_samples_ || row == RowId::none;
+    parts_.analysis.samples.add(parts_.analysis.rank(location_), sample, row,
+                                sample.thread == 0 ? part : Part::other_thread);
+}
+
+void Thread::place_samples(const RowHandle& handle) {
+    if (!std::exchange(has_unplaced_samples_, false)) return;
+    parts_.analysis.samples.place(parts_.analysis.rank(location_), starts_mpi(handle.kind) ? RowId::none : handle.row);
+}
+
 void Thread::end_run() {
     running_ = false;
     run_end_ = now_;
@@ -37,6 +56,7 @@ void Thread::end_run() {
 void Thread::open_call(const RowHandle& handle) {
     if (polls_.unscheduled > Ticks{}) schedule_polls();
     call_ = parts_.schedule.open(location_, handle, now_);
+    place_samples(handle);
     eventful_ = false;
 }
 
@@ -79,8 +99,9 @@ void Thread::enter(const event::Enter& enter) {
             call_->idle_share = static_cast<float>(1 - std::min(1.0, ratio(polls_.busy, now_ - polls_.begin)));
         }
     } else if (!call_) {
-        // The first of these polls may be what another rank's one-sided call has been waiting for.
-        if (parts_.rma != nullptr && polls_.busy == Ticks{}) open_call(handle);
+        // The first of these polls may be what another rank's call has been waiting for.
+        if (polls_.busy == Ticks{}) open_call(handle);
+        place_samples(handle);
         return_to_mpi();
         if (call_) close_call();
     }
@@ -88,7 +109,9 @@ void Thread::enter(const event::Enter& enter) {
 
 void Thread::return_to_mpi() {
     if (running_ && !(call_ && call_->starts_run)) calls_.innermost().computation = scope().overlap(left_mpi_, now_);
-    if (parts_.rma != nullptr && call_) parts_.rma->entered(call_, left_mpi_);
+    if (!call_) return;
+    parts_.absences.entered(call_, left_mpi_);
+    if (parts_.rma != nullptr) parts_.rma->entered(call_);
 }
 
 void Thread::leave(const event::Leave& leave) {
@@ -154,8 +177,9 @@ void Thread::leave_call(const Frame& frame, Ticks time) {
     }
     if (frame.unfinished && counts && chosen_) {
         parts_.analysis.unfinished.push_back(
-            {{location_, scope().clamp(frame.begin), scope().clamp(now_)}, frame.handle.context});
+            {{location_, scope().clamp(frame.begin), scope().clamp(now_)}, frame.handle.context, frame.handle.row});
     }
+    if (counts_steps_ && counts && !is_poll(kind)) parts_.steps.add(row(frame.handle.row), now_);
 
     // Other tracers record each poll as a call in which nothing happens, and do not tell whether a probe succeeds.
     const auto fruitless = [&](Ticks busy) {

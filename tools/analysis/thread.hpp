@@ -2,6 +2,7 @@
 #pragma once
 
 #include "output/stream/calls.hpp"
+#include "tools/analysis/absences.hpp"
 #include "tools/analysis/analysis.hpp"
 #include "tools/analysis/schedule.hpp"
 
@@ -16,12 +17,18 @@ public:
         Analysis& analysis;
         Schedule& schedule;
         WaitCounter& counter;
+        Absences& absences;
+        Steps& steps;
         RmaWaits* rma;  ///< Null if the trace has no window.
         FunctionKinds kinds{analysis.definitions};
     };
 
-    Thread(const Parts& parts, LocationId location)
-        : parts_(parts), location_(location), chosen_(parts.analysis.includes(location)), calls_(parts.kinds) {}
+    Thread(const Parts& parts, LocationId location, bool counts_steps)
+        : parts_(parts),
+          location_(location),
+          chosen_(parts.analysis.includes(location)),
+          counts_steps_(counts_steps),
+          calls_(parts.kinds) {}
 
     void advance_to(Ticks time) {
         now_ = std::max(now_, time);
@@ -31,6 +38,8 @@ public:
     void enter(const event::Enter& enter);
     void leave(const event::Leave& leave);
     void end();
+    /// For the main thread: a sample of any thread of its rank, taken since its last event.
+    void add_sample(const Sample& sample);
     /// Fetches what the next event is likely to touch.
     void expect() const {
         const std::span<const Frame> open = calls_.frames();
@@ -98,6 +107,7 @@ private:
     void open_call(const RowHandle& handle);
     void close_call();
     void open_border(const RowHandle& handle);
+    void place_samples(const RowHandle& handle);
     void end_run();
     void return_to_mpi();
     bool is_recursive(const Frame& frame) const;
@@ -110,6 +120,8 @@ private:
     const Parts& parts_;
     LocationId location_;
     bool chosen_;
+    bool counts_steps_;
+    bool has_unplaced_samples_ = false;
     bool eventful_ = false;  ///< The current call has done something.
     bool running_ = true;
     RegionId region_ = RegionId::none;  ///< The innermost user region.

@@ -8,15 +8,10 @@ WaitCounter::WaitCounter(const Definitions& definitions, const Scope& scope, Pro
     definitions.locations.for_each([&](LocationId location, const Location&) { waits.spun.grow_to(location); });
 }
 
-/// The `needed` cause is charged first. The `awaited` cause is charged only the time after that.
 Ticks WaitCounter::charge(Call& call) {
-    Ticks reached = call.waiting_since;
-    for (const Call::Cause* cause : {&call.needed, &call.awaited}) {
-        if (!cause->call || cause->call->enter <= reached) continue;
-        const Ticks until = std::min(cause->call->enter, call.leave);
-        charge(call, *cause, {call.location, scope_.clamp(reached), scope_.clamp(until)});
-        reached = until;
-    }
+    const Ticks reached = call.for_each_wait([&](const Call::Cause& cause, const Stretch& wait) {
+        charge(call, cause, {wait.location, scope_.clamp(wait.begin), scope_.clamp(wait.end)});
+    });
     if (call.waiting_since < call.enter) {
         call.spun = scaled(scope_.overlap(call.waiting_since, std::min(reached, call.enter)), call.idle_share);
         waits_.spun[call.location] += call.spun;
@@ -39,8 +34,8 @@ void WaitCounter::charge(const Call& call, const Call::Cause& cause, const Stret
     waits_.totals[raw(cause.kind)] += time;
     if (call.object != nullptr) call.object->waiting += time;
 
-    const ContextId waiting = profile_.contexts[call.context].call_site;
-    const ContextId causing = profile_.contexts[cause.call->context].call_site;
+    const ContextId waiting = profile_.contexts[call.context].call_path;
+    const ContextId causing = profile_.contexts[cause.call->context].call_path;
     const auto [known, is_new] =
         known_causes_.try_emplace({WordPair::word(waiting, causing), raw(cause.kind)}, waits_.causes.size());
     if (is_new) waits_.causes.push_back({cause.kind, waiting, causing});

@@ -8,7 +8,7 @@
 
 namespace commtrail::analysis {
 
-/// All waiting at one call site for another.
+/// All waiting at one call path for another.
 struct WaitCause {
     WaitKind kind = WaitKind::late_sender;
     ContextId waiting = ContextId::none;

@@ -18,7 +18,8 @@ class Checker {
 public:
     explicit Checker(Trace& trace)
         : definitions_(trace.definitions()),
-          evidence_{definitions_, recording_tool_of(definitions_), trace.is_live(), common_start(trace)} {
+          evidence_{definitions_, recording_tool_of(definitions_), trace.is_live(), common_start(trace)},
+          messages_(trace, message_check_, evidence_.start) {
         for (const Location& location : definitions_.locations) {
             threads_.add({location.rank, CallStack(kinds_)});
             progress_.grow_to(location.rank);
@@ -194,7 +195,7 @@ private:
     MessageCheck message_check_{evidence_};
     CollectiveCheck collective_check_{evidence_};
     HandleCheck handles_{evidence_};
-    MessageMatcher<CallAtSite> messages_{definitions_, message_check_, evidence_.start};
+    MessageMatcher<CallAtSite> messages_;
     CollectiveMatcher<CollectiveCall> collectives_{definitions_, collective_check_, evidence_.start};
 };
 

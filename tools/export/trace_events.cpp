@@ -26,7 +26,7 @@ public:
           span_(span),
           words_(definitions_, Style::json),
           out_(out),
-          matcher_(definitions_, *this, common_start(trace)) {}
+          matcher_(trace, *this, common_start(trace)) {}
 
     void begin(std::span<const LocationId> locations) {
         out_ << R"({"displayTimeUnit":"ns","otherData":{"commtrail_format":)" << format_version << R"(,"creator":)"

@@ -1,4 +1,4 @@
-// commtrail diff: what changed between two runs.
+// commtrail diff: what changed between runs.
 #include <cmath>
 
 #include "output/base/labels.hpp"
@@ -17,30 +17,32 @@ public:
     std::vector<Option> options() override {
         return narrowing_.options({
             {"before", "A", "The trace to compare with: a folder or an OTF2 anchor file", &before_, true},
-            {"after", "B", "The trace whose changes are shown", &after_, true},
+            {"after", "B", "The trace whose changes are shown. Give more to see how a job scales", &later_, true},
         });
     }
 
     int run() override {
         const size_t top = narrowing_.most_rows(20);
-        // Both are opened first, so that a mistake in the second shows before the work on the first.
-        std::unique_ptr<Trace> first = open_trace(before_);
-        std::unique_ptr<Trace> second = open_trace(after_);
-        narrowing_.scope(*second);
-        const report::Snapshot before = snapshot(std::move(first), before_);
-        const report::Snapshot after = snapshot(std::move(second), after_);
-        const std::vector<report::Sheet> sheets = compare(before, after);
+        std::vector<std::string> paths{before_};
+        paths.insert(paths.end(), later_.begin(), later_.end());
+        // All are opened first, so that a mistake in the last shows before the work on the first.
+        std::vector<std::unique_ptr<Trace>> traces;
+        for (const std::string& path : paths) narrowing_.scope(*traces.emplace_back(open_trace(path)));
+        std::vector<report::Snapshot> runs;
+        for (size_t i = 0; i < paths.size(); ++i) runs.push_back(snapshot(std::move(traces[i]), paths[i]));
+        const std::vector<report::Sheet> sheets = compare(runs);
 
         Output out(stdout, "the output");
         if (narrowing_.json) {
             write_json(out, sheets);
         } else {
-            const double change = after.run_seconds - before.run_seconds;
-            out << printable(after_) << " takes ";
+            const double change = runs.back().run_seconds - runs.front().run_seconds;
+            out << printable(paths.back()) << " takes ";
             if (change == 0) out << "as long as ";
             if (change != 0) out << seconds_label(std::abs(change)) << (change > 0 ? " more than " : " less than ");
             out << printable(before_) << '\n';
-            for (const report::Sheet& sheet : sheets) write_text(out, sheet, &sheet == sheets.data() ? 2 : top);
+            for (const report::Sheet& sheet : sheets)
+                write_text(out, sheet, &sheet == sheets.data() ? runs.size() : top);
         }
         out.flush();
         return exit_success;
@@ -54,12 +56,12 @@ private:
     }
 
     std::string before_;
-    std::string after_;
+    std::vector<std::string> later_;
     Narrowing narrowing_;
 };
 
 Diff command;
-const Registration registration("diff", "Show what changed between two runs, by call site", command);
+const Registration registration("diff", "Show what changed between runs, and how a job scales", command);
 
 }  // namespace
 }  // namespace commtrail::cli

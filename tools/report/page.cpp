@@ -30,7 +30,7 @@ std::string brief(const Cell& cell) {
 }
 
 void write_sheet(Output& out, const Sheet& sheet) {
-    constexpr std::array units{"text", "id", "count", "bytes", "seconds", "share", "seconds"};
+    constexpr std::array units{"text", "id", "count", "bytes", "seconds", "share", "seconds", "count"};
     out << "{\"key\":" << literal(sheet.key) << ",\"title\":" << literal(sheet.title) << ",\"total\":" << sheet.rows
         << ",\"isRecord\":" << json_of(sheet.is_record) << ",\"columns\":";
     write_list(out, sheet.columns, [&](const Column& column) {
@@ -86,7 +86,8 @@ void write_page(Output& out, const Report& report) {
 
     out << std::string_view(reinterpret_cast<const char*>(page_start), sizeof page_start);
     out << R"(<script id="data" type="application/json">{"path":)" << literal(report.path)
-        << ",\"headline\":" << literal(report.headline()) << ",\"warnings\":";
+        << ",\"headline\":" << literal(report.headline()) << ",\"verdict\":" << literal(report.verdict())
+        << ",\"warnings\":";
     write_list(out, warnings, [&](const std::string& warning) { out << literal(warning); });
     write_timeline(out, report);
     out << ",\"messages\":";

@@ -44,7 +44,7 @@ public:
     }
 
     void write_finding(const Finding& finding) {
-        out_ << "{\"text\":" << literal(finding.text) << ",\"lane\":" << lane(finding.worst.location)
+        out_ << "{\"text\":" << literal(finding.text()) << ",\"lane\":" << lane(finding.worst.location)
              << ",\"culprit\":" << lane(finding.worst_culprit) << ",\"begin\":" << at(finding.worst.begin)
              << ",\"end\":" << at(finding.worst.end) << '}';
     }

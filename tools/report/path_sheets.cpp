@@ -16,13 +16,7 @@ struct OnPath {
 };
 
 std::string describe(const Analysis& analysis, const OnPath& item) {
-    if (!item.computes) return call_name(analysis, item.context);
-    const CallContext& context = analysis.profile.contexts[item.context];
-    std::string text = "computation";
-    if (context.enclosing != RegionId::none) text += " in " + std::string(region_name(analysis, context.enclosing));
-    if (context.region == RegionId::none) return text + (context.enclosing == RegionId::none ? " at the end" : "");
-    text += " before " + std::string(function_name(analysis, item.context));
-    return context.site == SiteId::none ? text : text + " at " + site_name(analysis, item.context);
+    return item.computes ? "computation " + stretch_name(analysis, item.context) : call_name(analysis, item.context);
 }
 
 }  // namespace
@@ -41,7 +35,7 @@ void add_path_sheets(Report& report) {
             (computes ? sum.before : sum.inside) += time;
         };
         add(row.context, true, times.before);
-        add(analysis.profile.contexts[row.context].call_site, false, times.inside);
+        add(analysis.profile.contexts[row.context].call_path, false, times.inside);
     }
     std::vector<OnPath> items;
     items.reserve(by_context.size());

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "output/base/labels.hpp"
 #include "output/base/text_table.hpp"
@@ -18,6 +19,7 @@ std::string text_of(const Cell& cell, Unit unit) {
         return unit == Unit::id ? std::to_string(*number) : count_label(*number);
     }
     if (const auto* number = std::get_if<double>(&cell)) {
+        if (unit == Unit::factor) return fmt::format("{:.2f}", *number);
         if (unit == Unit::share) return percent_label(*number);
         return (unit == Unit::seconds_change && *number > 0 ? "+" : "") + seconds_label(*number);
     }
@@ -35,7 +37,10 @@ void write_object(Output& out, const Sheet& sheet, size_t row) {
 
 void write_text(Output& out, const Sheet& sheet, size_t top) {
     if (sheet.title.empty() || sheet.rows == 0) return;
-    const size_t shown = std::min(sheet.rows, top);
+    std::vector<size_t> rows(std::min(sheet.rows, top));
+    std::iota(rows.begin(), rows.end(), 0);
+    if (sheet.rows_for_text) rows = sheet.rows_for_text(top);
+    const size_t shown = rows.size();
     std::vector<TextRow> lines(sheet.is_record ? 0 : shown + 1);
     std::string alignments = sheet.is_record ? "<>" : "";
     for (const Column& column : sheet.columns) {
@@ -44,12 +49,10 @@ void write_text(Output& out, const Sheet& sheet, size_t top) {
             lines.push_back({column.title, text_of(column.cell(0), column.unit)});
             continue;
         }
-        bool is_blank = true;
-        for (size_t row = 0; row < shown && is_blank; ++row) is_blank = column.cell(row) == Cell();
-        if (is_blank) continue;
+        if (std::all_of(rows.begin(), rows.end(), [&](size_t row) { return column.cell(row) == Cell(); })) continue;
         alignments += column.unit == Unit::text ? '<' : '>';
         lines[0].push_back(column.title);
-        for (size_t row = 0; row < shown; ++row) lines[row + 1].push_back(text_of(column.cell(row), column.unit));
+        for (size_t row = 0; row < shown; ++row) lines[row + 1].push_back(text_of(column.cell(rows[row]), column.unit));
     }
     out << '\n' << sheet.title << '\n' << text_table(lines, alignments);
     if (shown < sheet.rows) out << "  and " << count_label(sheet.rows - shown) << " more\n";

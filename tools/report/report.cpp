@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "output/base/labels.hpp"
+#include <cerrno>
+#include <system_error>
+
+#include "output/model/definition_labels.hpp"
 
 namespace commtrail::report {
 namespace {
@@ -30,6 +33,12 @@ Sheet sentence_sheet(const Report& report, const char* key, const std::vector<st
 Sheet findings_sheet(const Report& report) {
     const Analysis& analysis = report.analysis;
     return SheetOf(report.clock, "findings", "", report.findings)
+        .column("cause", "", &Finding::cause)
+        .column("origin", "", &Finding::origin)
+        .column("cause_function", "", &Finding::cause_function)
+        .column("cause_site", "",
+                [&](const Finding& finding) { return place_label(analysis.definitions, finding.cause_site); })
+        .column("gain_seconds", "", &Finding::gain)
         .column("kind", "", &Finding::kind)
         .column("text", "", &Finding::text)
         .column("seconds", "", &Finding::time)
@@ -39,13 +48,29 @@ Sheet findings_sheet(const Report& report) {
         .column("site", "", [&](const Finding& finding) { return site_name(analysis, finding.context); })
         .column("culprit", "", &Finding::culprit)
         .column("culprit_site", "",
-                [&](const Finding& finding) {
-                    return finding.culprit_context == ContextId::none ? ""
-                                                                      : site_name(analysis, finding.culprit_context);
-                })
+                [&](const Finding& finding) { return site_name(analysis, finding.culprit_context); })
         .column("from", "", [&](const Finding& finding) { return report.offset(finding.worst.begin); })
         .column("to", "", [&](const Finding& finding) { return report.offset(finding.worst.end); })
         .done();
+}
+
+const char* how_to_allow_perf(int error) {
+    if (error == EACCES || error == EPERM) {
+        return "Set kernel.perf_event_paranoid to 2 or less, and in a container allow the system call perf_event_open.";
+    }
+    return error == ENOMEM ? "Raise the limit on locked memory (ulimit -l)." : "The kernel must offer perf_event_open.";
+}
+
+/// One sentence for all ranks, or none.
+std::optional<std::string> perf_denial(const Analysis& analysis) {
+    std::vector<WorldRank> denied;
+    analysis.samples.resources.for_each([&](WorldRank rank, const analysis::Resources& resources) {
+        if (resources.perf_error != 0) denied.push_back(rank);
+    });
+    if (denied.empty()) return std::nullopt;
+    const int error = analysis.samples.resources[denied[0]].perf_error;
+    return fmt::format("The functions that compute are unknown on {}, where perf was denied ({}). {}",
+                       ranks_label(denied), std::generic_category().message(error), how_to_allow_perf(error));
 }
 
 std::vector<std::string> flaws_of(const Trace& trace, const Analysis& analysis) {
@@ -56,6 +81,7 @@ std::vector<std::string> flaws_of(const Trace& trace, const Analysis& analysis) 
     add(analysis.mismatches.sends_alone, "Sends without a receive, whose waiting is not counted");
     add(analysis.mismatches.receives_alone, "Receives without a send, whose waiting is not counted");
     add(analysis.mismatches.received_early, "Messages that arrive before they leave, as the clocks disagree");
+    if (const auto denial = perf_denial(analysis)) flaws.push_back(*denial);
     const auto& contexts = analysis.profile.contexts;
     if (std::all_of(contexts.begin(), contexts.end(),
                     [](const auto& context) { return context.kind == FunctionKind::user; })) {
@@ -72,15 +98,17 @@ Report::Report(const Trace& trace, const Analysis& analysed, std::string trace_p
       clock(analysed.definitions.timeline),
       path(std::move(trace_path)),
       is_live(trace.is_live()),
-      ranks(summarise_ranks(analysed)),
+      activities(analysed),
+      ranks(summarise_ranks(analysed, activities)),
       sites(call_sites(analysed)),
+      hottest(hot_functions(analysed)),
       efficiency(efficiency_of(ranks)),
-      findings(find_findings(analysed, ranks)),
+      findings(find_findings(analysed, activities, ranks)),
       flaws(flaws_of(trace, analysed)) {
     sheets = {trace_sheet(*this), sentence_sheet(*this, "gaps", sentences_of(analysis.definitions.gaps)),
               sentence_sheet(*this, "flaws", flaws), findings_sheet(*this)};
-    for (const auto add :
-         {add_wait_sheets, add_path_sheets, add_profile_sheets, add_traffic_sheets, add_balancer_sheets})
+    for (const auto add : {add_efficiency_sheets, add_function_sheets, add_origin_sheets, add_wait_sheets,
+                           add_path_sheets, add_profile_sheets, add_traffic_sheets, add_balancer_sheets})
         add(*this);
 }
 
@@ -101,6 +129,24 @@ std::string Report::headline() const {
     return text;
 }
 
+std::string Report::verdict() const {
+    Ticks all;
+    Ticks outside;
+    Ticks sampled;
+    for (const analysis::RankSummary& rank : ranks) {
+        all += rank.run.length();
+        outside += rank.run.computation();
+    }
+    for (const analysis::HotFunction& function : hottest) sampled += function.time;
+    std::string text = "None: no one change would save 5% of the run.";
+    if (all == Ticks{}) return text;
+    text += fmt::format(" The ranks spend {} of their time outside MPI", percent_label(analysis::ratio(outside, all)));
+    if (hottest.empty() || hottest[0].busiest == SiteId::none) return text + '.';
+    return text + fmt::format(", and {} of the computation is in {}.",
+                              percent_label(analysis::ratio(hottest[0].time, sampled)),
+                              function_with_caller(analysis, hottest[0].busiest));
+}
+
 std::vector<std::string> Report::warnings() const {
     std::vector<std::string> all = sentences_of(analysis.definitions.gaps);
     if (is_live) all.emplace_back("The job is still running.");
@@ -111,8 +157,12 @@ std::vector<std::string> Report::warnings() const {
 void write_findings(Output& out, const Report& report) {
     out << printable(report.path) << ": " << report.headline() << "\n\nFindings\n";
     size_t number = 0;
-    for (const Finding& finding : report.findings) out << "  " << ++number << ". " << printable(finding.text) << '\n';
-    if (number == 0) out << "  None: no wait and no MPI call takes a notable part of the run.\n";
+    for (const Finding& finding : report.findings) {
+        std::string margin = fmt::format("  {}. ", ++number);
+        for (const std::string& sentence : finding.sentences)
+            out << std::exchange(margin, "     ") << printable(sentence) << '\n';
+    }
+    if (number == 0) out << "  " << printable(report.verdict()) << '\n';
     const std::vector<std::string> warnings = report.warnings();
     if (!warnings.empty()) out << "\nGaps and flaws\n";
     for (const std::string& warning : warnings) out << "  " << printable(warning) << '\n';

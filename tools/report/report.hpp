@@ -1,6 +1,7 @@
 // The report of one trace. To add a table, add a function that makes its Sheet, and list it in report.cpp.
 #pragma once
 
+#include "tools/analysis/call_tree.hpp"
 #include "tools/report/findings.hpp"
 #include "tools/report/render.hpp"
 #include "tools/report/wording.hpp"
@@ -17,8 +18,10 @@ struct Report {
     const Timeline& clock;
     std::string path;
     bool is_live;
+    analysis::Activities activities;
     std::vector<analysis::RankSummary> ranks;
     std::vector<analysis::RowGroup> sites;
+    std::vector<analysis::HotFunction> hottest;
     analysis::Efficiency efficiency;
     std::vector<Finding> findings;
     std::vector<std::string> flaws;
@@ -26,6 +29,8 @@ struct Report {
 
     /// `4 ranks, 0.65 s, 1,234 events`, and how the report is narrowed.
     std::string headline() const;
+    /// For a run without findings: where its time goes.
+    std::string verdict() const;
     /// Why the report may not tell the whole truth, a sentence each.
     std::vector<std::string> warnings() const;
     /// Since the trace began.
@@ -36,6 +41,9 @@ struct Report {
 void write_findings(Output& out, const Report& report);
 
 /// Each adds its sheets to `report.sheets`.
+void add_efficiency_sheets(Report& report);
+void add_function_sheets(Report& report);
+void add_origin_sheets(Report& report);
 void add_wait_sheets(Report& report);
 void add_path_sheets(Report& report);
 void add_profile_sheets(Report& report);

@@ -1,6 +1,7 @@
 // commtrail report: why a job is slow.
 #include "output/convert/open_trace.hpp"
 #include "tools/cli/options.hpp"
+#include "tools/report/csv.hpp"
 #include "tools/report/narrowing.hpp"
 #include "tools/report/page.hpp"
 
@@ -13,6 +14,7 @@ public:
         return narrowing_.options({
             trace_argument(trace_),
             {"--html", "FILE", "Write the report as one page that opens offline, and print only the findings", &page_},
+            {"--csv", "DIR", "Write each table as a CSV file into this folder, and print only the findings", &csv_},
         });
     }
 
@@ -21,6 +23,7 @@ public:
         const std::unique_ptr<Trace> trace = open_trace(trace_);
         const analysis::Scope scope = narrowing_.scope(*trace);
         if (!page_.empty()) report::check_page_path(page_);
+        if (!csv_.empty()) report::prepare_csv_folder(csv_);
         const auto analysis = analyse(*trace, scope, analysis::Drawing{!page_.empty()});
         const report::Report report(*trace, *analysis, trace_);
         if (!page_.empty()) {
@@ -28,12 +31,13 @@ public:
             write_page(page, report);
             page.flush();
         }
+        if (!csv_.empty()) write_csv(csv_, report.sheets);
         Output out(stdout, "the output");
         if (narrowing_.json) {
             write_json(out, report.sheets);
         } else {
             write_findings(out, report);
-            if (page_.empty()) {
+            if (page_.empty() && csv_.empty()) {
                 for (const report::Sheet& sheet : report.sheets) write_text(out, sheet, top);
             }
         }
@@ -44,6 +48,7 @@ public:
 private:
     std::string trace_;
     std::string page_;
+    std::string csv_;
     Narrowing narrowing_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -11,7 +12,7 @@
 
 namespace commtrail::report {
 
-enum class Unit : uint8_t { text, id, count, bytes, seconds, share, seconds_change };
+enum class Unit : uint8_t { text, id, count, bytes, seconds, share, seconds_change, factor };
 /// Empty where a value is unknown or does not apply.
 using Cell = std::variant<std::monostate, std::string, uint64_t, double, bool>;
 
@@ -28,10 +29,15 @@ struct Sheet {
     bool is_record = false;  ///< It has one row, and is an object in JSON.
     size_t rows = 0;
     std::vector<Column> columns{};
+    /// The rows to show where there is room for `top`, if those are not the first.
+    std::function<std::vector<size_t>(size_t top)> rows_for_text{};
 };
 
 /// A fraction of 1.
 struct Share {
+    double value = 0;
+};
+struct Factor {
     double value = 0;
 };
 struct Seconds {
@@ -77,11 +83,12 @@ public:
 private:
     template <typename Value>
     static constexpr Unit unit_of() {
-        if (std::is_same_v<Value, Ticks> || std::is_same_v<Value, Seconds>) return Unit::seconds;
+        if (std::is_convertible_v<Value, std::optional<Ticks>> || std::is_same_v<Value, Seconds>) return Unit::seconds;
+        if (std::is_same_v<Value, Factor>) return Unit::factor;
         if (std::is_same_v<Value, SecondsChange>) return Unit::seconds_change;
-        if (std::is_same_v<Value, Bytes>) return Unit::bytes;
+        if (std::is_convertible_v<Value, std::optional<Bytes>>) return Unit::bytes;
         if (std::is_same_v<Value, Share>) return Unit::share;
-        if (std::is_same_v<Value, uint64_t>) return Unit::count;
+        if (std::is_same_v<Value, uint64_t> || std::is_same_v<Value, std::optional<uint64_t>>) return Unit::count;
         return std::is_enum_v<Value> ? Unit::id : Unit::text;
     }
 
@@ -89,6 +96,8 @@ private:
     static Cell cell_of(const Timeline& clock, const Value& value) {
         if constexpr (std::is_same_v<Value, Ticks>) {
             return clock.seconds(value);
+        } else if constexpr (requires { value.has_value(); }) {
+            return value ? cell_of(clock, *value) : Cell();
         } else if constexpr (std::is_enum_v<Value>) {
             return value == Value::none ? Cell() : Cell(static_cast<uint64_t>(raw(value)));
         } else if constexpr (std::is_convertible_v<Value, std::string_view>) {

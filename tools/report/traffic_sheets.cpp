@@ -70,7 +70,7 @@ Sheet communicators_sheet(const Report& report) {
         .column("size", "Size", size)
         .column("members", "", members)
         .column("creator", "", [&](Comm used) { return region_name(analysis, defined.comms[used.id].creator); })
-        .column("site", "", [&](Comm used) { return site_label(defined, defined.comms[used.id].site); });
+        .column("site", "", [&](Comm used) { return place_label(defined, defined.comms[used.id].site); });
     return with_usage(sheet, report);
 }
 
@@ -82,7 +82,7 @@ Sheet windows_sheet(const Report& report) {
     sheet.column("name", "Window", [&](Win used) { return window_label(defined, used.id); })
         .column("uuid", "", [&](Win used) { return uuid_label(defined.windows[used.id].uuid); })
         .column("communicator", "", [&](Win used) { return defined.windows[used.id].comm; })
-        .column("site", "Made at", [&](Win used) { return site_label(defined, defined.windows[used.id].site); });
+        .column("site", "Made at", [&](Win used) { return place_label(defined, defined.windows[used.id].site); });
     return with_usage(sheet, report);
 }
 

@@ -16,7 +16,7 @@ document.addEventListener('DOMContentLoaded', () => {
     showMatrix(data);
 
     const timeline = new RunTimeline(data.timeline);
-    d3.select('#no-findings').property('hidden', data.findings.length > 0);
+    d3.select('#no-findings').property('hidden', data.findings.length > 0).text(data.verdict);
     data.findings.forEach((finding, index) => {
         const address = `#finding-${index + 1}`;
         const link = d3.select('#findings').append('li').append('a').attr('href', address).text(finding.text);

@@ -48,6 +48,7 @@ interface Matrix { ranks: number; block: number; cells: number[] }
 interface PageData {
     path: string;
     headline: string;
+    verdict: string;
     warnings: string[];
     findings: Finding[];
     timeline: Drawing;
