@@ -20,12 +20,17 @@ constexpr uint64_t sites_per_function = 20;
 class ImaginedJob : public MemoryTrace {
 public:
     ImaginedJob(const std::string& pattern, int ranks, uint64_t events) : MemoryTrace(ranks), ranks_(ranks) {
-        const std::map<std::string, Round> patterns{
-            {"pairs", &ImaginedJob::pairs},      {"halo", &ImaginedJob::halo}, {"collectives", &ImaginedJob::allreduce},
-            {"dense", &ImaginedJob::dense},      {"farm", &ImaginedJob::farm}, {"locks", &ImaginedJob::locks},
-            {"shuffled", &ImaginedJob::shuffled}};
+        const std::map<std::string, Round> patterns{{"pairs", &ImaginedJob::pairs},
+                                                    {"halo", &ImaginedJob::halo},
+                                                    {"collectives", &ImaginedJob::allreduce},
+                                                    {"dense", &ImaginedJob::dense},
+                                                    {"farm", &ImaginedJob::farm},
+                                                    {"locks", &ImaginedJob::locks},
+                                                    {"shuffled", &ImaginedJob::shuffled},
+                                                    {"sites", &ImaginedJob::new_place},
+                                                    {"regions", &ImaginedJob::new_place}};
         if (!patterns.contains(pattern))
-            throw Error("the patterns are pairs, halo, collectives, dense, farm, locks and shuffled");
+            throw Error("the patterns are pairs, halo, collectives, dense, farm, locks, shuffled, sites and regions");
         if (ranks < 2 || ranks % 2 != 0) throw Error("the number of ranks must be even");
         round_ = patterns.at(pattern);
         defined.creator = "Commtrail " VERSION;
@@ -44,6 +49,9 @@ public:
             std::shuffle(members.begin(), members.end(), std::mt19937(1));
             shuffled_ = comm("shuffled", members);
         }
+        for (uint64_t i = 0; (pattern == "sites" || pattern == "regions") && i <= events / 2 / ranks; ++i)
+            places_.push_back(
+                enter(fmt::format(fmt::runtime(pattern == "sites" ? "MPI_Wtime@imagined.c:{}" : "step {}"), i)));
         std::vector<Event> one;
         for (int rank = 0; rank < ranks; ++rank) (this->*round_)(one, 0, rank);
         rounds_ = std::max<uint64_t>(1, events / one.size());
@@ -176,6 +184,12 @@ private:
     /// Sums on a communicator whose ranks are in no order.
     void shuffled(Out& out, uint64_t round, int rank) const { sum(out, round, ready(round, rank), shuffled_); }
 
+    /// Each round has a call site or a user region of its own.
+    void new_place(Out& out, uint64_t round, int rank) const {
+        out.push_back({Ticks{ready(round, rank)}, places_[round]});
+        out.push_back({Ticks{ready(round, rank) + 100}, event::Leave{places_[round].region}});
+    }
+
     void allreduce(Out& out, uint64_t round, int rank) const { sum(out, round, ready(round, rank)); }
 
     void sum(Out& out, uint64_t round, uint64_t arrival, CommId on = world) const {
@@ -189,6 +203,7 @@ private:
     Round round_;
     uint64_t rounds_;
     std::vector<event::Enter> enters_;
+    std::vector<event::Enter> places_;
 };
 
 }  // namespace

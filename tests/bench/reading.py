@@ -62,7 +62,7 @@ def at_two_sizes(events: str) -> list[str]:
 SUITES = {
     "report": Suite(report, "make-trace", ["pairs:2:1e5", "pairs:2:1e7", "collectives:16:1e7", "halo:64:1e7",
                                            "halo:64:1e8", *at_two_sizes("1e7"), "halo:4096:1e8", "dense:4096:1e8",
-                                           "halo:40960:1e7"]),
+                                           "halo:40960:1e7", "sites:2:4e5", "regions:2:1.6e6"]),
     "listing": Suite(listing, "make-trace", ["pairs:2:1e5", "pairs:2:2e6", "pairs:2:2e7", "collectives:16:2e6",
                                              *at_two_sizes("2e6")]),
     "status": Suite(status, "make-journals", ["ring:4:5e7", "ring:4:5e8", "ring:1000:3e6", "ring:1000:3e7",

@@ -65,13 +65,15 @@ Ticks Activities::descheduled_in_call(const Row& row) const {
 }
 
 bool Activities::is_slow_for_its_data(const Row& row) const {
-    return !is_io(row.kind) && std::max(row.sent, row.received) <= small * row.calls &&
+    return !is_io(row.kind) && row.moved() <= small * row.calls &&
            analysis_.definitions.timeline.seconds(beyond_waiting(row)) > quick_seconds * static_cast<double>(row.calls);
 }
 
 Ticks Activities::stalled(const Row& row) const {
-    const double share = is_slow_for_its_data(row) ? stalled_share_ : ratio(descheduled_in_call(row), row.time);
-    return scaled(beyond_waiting(row), std::min(1.0, share));
+    // A transfer goes on only while both sides have a CPU.
+    const double running = 1 - std::min(1.0, ratio(descheduled_in_call(row), row.time));
+    const double share = is_slow_for_its_data(row) ? stalled_share_ : 1 - running * running;
+    return scaled(beyond_waiting(row), share);
 }
 
 }  // namespace commtrail::analysis

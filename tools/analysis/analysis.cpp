@@ -62,6 +62,7 @@ public:
     }
 
     void finish() {
+        analysis_.profile.finish();
         add_samples_before({UINT64_MAX});
         analysis_.samples.finish();
         messages_.finish();
@@ -81,9 +82,8 @@ public:
             };
             if (last == LocationId::none || lateness(location) > lateness(last)) last = location;
         });
-        if (last != LocationId::none) analysis_.critical_path = schedule_.path_to_end(last);
+        if (last != LocationId::none) analysis_.critical_path = schedule_.take_path_to_end(last);
         if (analysis_.timeline) analysis_.timeline->finish();
-        analysis_.profile.find_telling_callers();
         analysis_.rows = analysis_.all_rows = analysis_.profile.rows();
         std::erase_if(analysis_.rows, [&](const Row* row) { return !analysis_.includes(row->location); });
         if (stepping_ != LocationId::none)

@@ -1,5 +1,6 @@
 #include "tools/analysis/call_tree.hpp"
 
+#include <deque>
 #include <numeric>
 
 namespace commtrail::analysis {
@@ -43,6 +44,7 @@ public:
     }
 
     std::vector<TreeNode> in_order() {
+        children_ = WordPairMap<uint32_t>();
         // By parent, with the roots last, and the most costly last among siblings: the stack gives those back first.
         std::vector<uint32_t> sorted(nodes_.size());
         std::iota(sorted.begin(), sorted.end(), 0);
@@ -103,7 +105,7 @@ private:
 
     const Analysis& analysis_;
     const Activities& activities_;
-    std::vector<TreeNode> nodes_;
+    std::deque<TreeNode> nodes_;
     WordPairMap<uint32_t> children_;
     std::vector<FunctionId> path_;
 };

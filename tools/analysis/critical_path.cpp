@@ -58,12 +58,14 @@ void PathTree::sum_up_stems() {
     crowded_ = std::max(2 * steps_.in_use() + fits_cache, steps_.objects().size() / 2);
 }
 
-PathSummary PathTree::summary(const Path& path) const {
-    std::vector<const Step*> steps;
+PathSummary PathTree::take_summary(const Path& path) {
+    std::vector<Step*> steps;
     for (const Path* link = &path; *link; link = &(*link)->before) steps.push_back(&**link);
     PathSummary sum;
     for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-        if ((*step)->earlier) append(sum, *(*step)->earlier);
+        const std::unique_ptr<PathSummary> earlier = std::move((*step)->earlier);
+        if (earlier && step == steps.rbegin()) sum = std::move(*earlier);
+        if (earlier && step != steps.rbegin()) append(sum, *earlier);
         append(sum, (*step)->segment);
     }
     return sum;

@@ -61,7 +61,8 @@ public:
         step->segment = segment;
         return step;
     }
-    PathSummary summary(const Path& path) const;
+    /// Takes the sums out of the tree, which is of no use afterwards.
+    PathSummary take_summary(const Path& path);
 
 private:
     static constexpr size_t fits_cache = 4096;

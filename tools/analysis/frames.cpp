@@ -9,8 +9,9 @@ namespace commtrail::analysis {
 
 Frames::Facts Frames::facts(SiteId site) const {
     constexpr std::array openmp{"libgomp", "libomp", "libiomp"};
-    constexpr std::array runtimes{"libc.so", "libm.so",   "libmvec", "libpthread",  "ld-linux", "linux-vdso",
-                                  "[vdso]",  "libstdc++", "libc++",  "libgfortran", "libgcc_s", "libcommtrail"};
+    constexpr std::array runtimes{"libc.so",    "libm.so",      "libmvec",   "libpthread", "ld-linux",
+                                  "linux-vdso", "[vdso]",       "libstdc++", "libc++",     "libgfortran",
+                                  "libgcc_s",   "libcommtrail", "python3",   "libpython"};
     if (!definitions_.sites.contains(site)) return {};
     Facts& known = facts_.grow_to(site);
     if (known.function != FunctionId::none) return known;

@@ -81,6 +81,8 @@ void MessageWaits::matched(const Message<CallRef>& message) {
 
 void MessageWaits::settled(const Message<CallRef>& message) {
     Call& send = *message.send_completed.note;
+    if (&send != &*message.sent.note && analysis_.scope.contains(message.send_completed.time))
+        analysis_.profile[send.row].completed += message.bytes_sent;
     if (message.received.happened()) {
         const CallRef& post = message.posted.note;
         const bool synchronous =

@@ -73,6 +73,12 @@ RowId Profile::add_page(ContextId context, LocationId location) {
     return first;
 }
 
+void Profile::finish() {
+    context_ids_ = WordPairMap<ContextId>();
+    call_sites_ = decltype(call_sites_)();
+    find_telling_callers();
+}
+
 void Profile::find_telling_callers() {
     // A tree of the callers of each call site, from the inside out. Each node counts the paths through it.
     WordPairMap<uint32_t> nodes;

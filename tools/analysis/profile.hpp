@@ -64,8 +64,11 @@ struct Row : Usage {
     Ticks mpi_inside{};  ///< The same.
     uint64_t fruitless_polls = 0;
     Ticks polling{};
-    Ticks spun{};  ///< The part of `time` that lies between polls.
+    Ticks spun{};       ///< The part of `time` that lies between polls.
+    Bytes completed{};  ///< Of the nonblocking sends that these calls complete.
     RowId id = RowId::none;
+
+    Bytes moved() const { return std::max(sent + completed, received); }
 };
 
 /// The ranks of a job are mostly in the same few call contexts at any time. So the rows of one context lie together, in
@@ -85,8 +88,8 @@ public:
     }
     Row& operator[](RowId id) { return (*blocks_[raw(id) / block_size])[raw(id) % block_size]; }
     const Row& operator[](RowId id) const { return (*blocks_[raw(id) / block_size])[raw(id) % block_size]; }
-    /// Once all contexts are known.
-    void find_telling_callers();
+    /// Once all contexts are known. It ends the use of `row_of`.
+    void finish();
     /// Those that have anything in the time of the scope, in the order of locations.
     std::vector<const Row*> rows() const;
 
@@ -99,6 +102,7 @@ private:
         return {WordPair::word(context.region, context.site), raw(context.enclosing)};
     }
     ContextId add_context(CallContext context);
+    void find_telling_callers();
     ContextId intern(CallContext context);
     RowId add_page(ContextId context, LocationId location);
 

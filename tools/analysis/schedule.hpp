@@ -25,7 +25,7 @@ public:
     void finish();
 
     Ticks ideal_end(LocationId location) const { return lanes_[raw(location)].ideal_end; }
-    PathSummary path_to_end(LocationId location) const { return paths_.summary(lanes_[raw(location)].path_to_end); }
+    PathSummary take_path_to_end(LocationId location) { return paths_.take_summary(lanes_[raw(location)].path_to_end); }
 
 private:
     struct Lane {

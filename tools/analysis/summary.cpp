@@ -84,12 +84,14 @@ Spread::Extremes Spread::extremes(size_t ranks) const {
 std::vector<RowGroup> group_rows(const Analysis& analysis, const std::function<uint64_t(const Row&)>& key) {
     const auto cost = [](const Row& row) { return row.kind == FunctionKind::user ? row.inclusive : row.time; };
     std::vector<RowGroup> groups;
-    WordPairMap<size_t> known;
+    groups.reserve(analysis.profile.contexts.size());  // Growing would need the memory twice.
+    tsl::robin_map<uint64_t, uint32_t> known;
     for (const Row* row : analysis.rows) {
         const uint64_t its_key = key(*row);
         if (its_key == no_group) continue;
-        const auto [found, is_new] = known.try_emplace({its_key, 0}, groups.size());
+        const auto [found, is_new] = known.try_emplace(its_key, static_cast<uint32_t>(groups.size()));
         RowGroup& group = is_new ? groups.emplace_back() : groups[found->second];
+        if (is_new) group.id = row->id;
         group += *row;
         for (Ticks Row::*part : {&Row::computation, &Row::inclusive, &Row::mpi_inside, &Row::polling, &Row::spun}) {
             group.*part += row->*part;
@@ -100,7 +102,8 @@ std::vector<RowGroup> group_rows(const Analysis& analysis, const std::function<u
         std::tie(group.location, group.context, group.kind, group.region, group.longest_begin, group.longest) =
             std::tie(row->location, row->context, row->kind, row->region, row->longest_begin, row->longest);
     }
-    std::stable_sort(groups.begin(), groups.end(), [&](const Row& a, const Row& b) { return cost(a) > cost(b); });
+    std::sort(groups.begin(), groups.end(),
+              [&](const Row& a, const Row& b) { return std::pair(cost(b), a.id) < std::pair(cost(a), b.id); });
     return groups;
 }
 

@@ -101,6 +101,7 @@ void Thread::enter(const event::Enter& enter) {
     } else if (!call_) {
         // The first of these polls may be what another rank's call has been waiting for.
         if (polls_.busy == Ticks{}) open_call(handle);
+        if (polls_.unscheduled > Ticks{} && polls_.handle.row != handle.row) schedule_polls();
         place_samples(handle);
         return_to_mpi();
         if (call_) close_call();

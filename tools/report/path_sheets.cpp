@@ -8,12 +8,41 @@ using namespace analysis;
 
 namespace {
 
+/// The time that one rank has on the path, in a call or in the stretch before it.
+struct Piece {
+    ContextId context = ContextId::none;
+    bool computes = false;
+    WorldRank rank = WorldRank::none;
+    Ticks time{};
+};
+
 struct OnPath {
     ContextId context = ContextId::none;
     bool computes = false;
     Ticks time{};
-    tsl::robin_map<WorldRank, Ticks> ranks{};
+    std::span<const Piece> pieces{};
+
+    Leaders leaders() const {
+        RankTimes times;
+        for (const Piece& piece : pieces) times[piece.rank] += piece.time;
+        return leaders_of(times);
+    }
 };
+
+std::vector<Piece> pieces_of(const Analysis& analysis) {
+    std::vector<Piece> pieces;
+    for (const auto& [id, times] : analysis.critical_path.rows) {
+        const Row& row = analysis.profile[id];
+        const WorldRank rank = analysis.rank(row.location);
+        if (times.before > Ticks{}) pieces.push_back({row.context, true, rank, times.before});
+        if (times.inside > Ticks{})
+            pieces.push_back({analysis.profile.contexts[row.context].call_path, false, rank, times.inside});
+    }
+    std::sort(pieces.begin(), pieces.end(), [](const Piece& a, const Piece& b) {
+        return std::pair(a.context, a.computes) < std::pair(b.context, b.computes);
+    });
+    return pieces;
+}
 
 std::string describe(const Analysis& analysis, const OnPath& item) {
     return item.computes ? "computation " + stretch_name(analysis, item.context) : call_name(analysis, item.context);
@@ -23,23 +52,16 @@ std::string describe(const Analysis& analysis, const OnPath& item) {
 
 void add_path_sheets(Report& report) {
     const Analysis& analysis = report.analysis;
-    std::map<std::pair<ContextId, bool>, OnPath> by_context;
-    PathSummary::Times sum;
-    for (const auto& [id, times] : analysis.critical_path.rows) {
-        const Row& row = analysis.profile[id];
-        const auto add = [&](ContextId context, bool computes, Ticks time) {
-            if (time == Ticks{}) return;
-            OnPath& item = by_context.try_emplace({context, computes}, OnPath{context, computes}).first->second;
-            item.time += time;
-            item.ranks[analysis.rank(row.location)] += time;
-            (computes ? sum.before : sum.inside) += time;
-        };
-        add(row.context, true, times.before);
-        add(analysis.profile.contexts[row.context].call_path, false, times.inside);
-    }
+    const auto pieces = std::make_shared<const std::vector<Piece>>(pieces_of(analysis));
     std::vector<OnPath> items;
-    items.reserve(by_context.size());
-    for (auto& [key, item] : by_context) items.push_back(std::move(item));
+    PathSummary::Times sum;
+    for (const Piece& piece : *pieces) {
+        if (items.empty() || items.back().context != piece.context || items.back().computes != piece.computes)
+            items.push_back({piece.context, piece.computes, {}, {&piece, size_t{0}}});
+        items.back().time += piece.time;
+        items.back().pieces = {items.back().pieces.data(), &piece + 1};
+        (piece.computes ? sum.before : sum.inside) += piece.time;
+    }
     const Ticks length = sum.before + sum.inside;
 
     report.sheets.push_back(SheetOf<PathSummary::Times>::record(report.clock, "critical_path", "Critical path", sum)
@@ -55,8 +77,8 @@ void add_path_sheets(Report& report) {
                 costliest_first(std::move(items), &OnPath::time))
             .column("seconds", "Time", &OnPath::time)
             .column("share", "Share", [length](const OnPath& item) { return Share{ratio(item.time, length)}; })
-            .column("ranks", "Mostly on", [](const OnPath& item) { return ranks_label(leaders_of(item.ranks).ranks); })
-            .column("rank", "", [](const OnPath& item) { return leaders_of(item.ranks).first; })
+            .column("ranks", "Mostly on", [pieces](const OnPath& item) { return ranks_label(item.leaders().ranks); })
+            .column("rank", "", [pieces](const OnPath& item) { return item.leaders().first; })
             .column("text", "What", [&](const OnPath& item) { return describe(analysis, item); })
             .column("kind", "", [](const OnPath& item) { return item.computes ? "computation" : "mpi"; })
             .column("function", "", [&](const OnPath& item) { return function_name(analysis, item.context); })

@@ -23,7 +23,7 @@ class Search {
 public:
     explicit Search(Inquiry& inquiry) : inquiry_(inquiry), analysis_(inquiry.analysis) {
         for (const Row* row : analysis_.rows) {
-            if (!is_io(row->kind) && has_large_messages(*row)) large_[analysis_.rank(row->location)] += row->sent;
+            if (is_one_sided(*row) && has_large_messages(*row)) large_[analysis_.rank(row->location)] += row->moved();
         }
     }
 
@@ -52,11 +52,14 @@ public:
     }
 
 private:
+    bool is_one_sided(const Row& row) const {
+        return row.kind != FunctionKind::user && analysis_.definitions.regions[row.region].role == Role::rma;
+    }
     /// The bytes of a collective are counted for all pairs.
     Bytes bytes_for_one_peer(const Row& row) const {
         const Role role = analysis_.definitions.regions[row.region].role;
         const bool is_collective = role >= Role::barrier && role <= Role::other_collective;
-        return {std::max(row.sent, row.received).value / (is_collective ? analysis_.definitions.processes.size() : 1)};
+        return {row.moved().value / (is_collective ? analysis_.definitions.processes.size() : 1)};
     }
     bool has_large_messages(const Row& row) const {
         return row.kind != FunctionKind::user && bytes_for_one_peer(row) > Activities::small * row.calls;
@@ -71,8 +74,9 @@ private:
         const bool completes = is_one_of(row.kind, FunctionKind::wait, FunctionKind::wait_any, FunctionKind::wait_some,
                                          FunctionKind::wait_all, FunctionKind::win_flush, FunctionKind::win_unlock);
         Bytes large = has_large_messages(row) ? bytes_for_one_peer(row) : Bytes{};
-        if (const auto sent = large_.find(analysis_.rank(row.location)); completes && sent != large_.end())
-            large = std::max(large, row.received == Bytes{} ? sent->second : Bytes{});
+        // One-sided data moves in the calls that synchronise.
+        if (const auto moved = large_.find(analysis_.rank(row.location)); is_one_sided(row) && moved != large_.end())
+            large = moved->second;
         if (static_cast<double>(large.value) >= seconds * slowest_bytes_per_second) return Work::large_messages;
         const bool is_of_messages =
             completes || row.kind == FunctionKind::posted_receive || row.sent + row.received > Bytes{};
@@ -131,7 +135,7 @@ private:
 
     Inquiry& inquiry_;
     const Analysis& analysis_;
-    tsl::robin_map<WorldRank, Bytes> large_;  ///< What each rank sends in large messages.
+    tsl::robin_map<WorldRank, Bytes> large_;  ///< What each rank moves in large one-sided transfers.
 };
 
 }  // namespace
