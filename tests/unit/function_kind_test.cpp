@@ -5,7 +5,7 @@
 
 #include "output/mpi/collective_rules.hpp"
 #include "tests/unit/memory_trace.hpp"
-#include "tools/analysis/summary.hpp"
+#include "tools/analysis/totals/summary.hpp"
 #include "tools/replay/plan/draft.hpp"
 
 namespace commtrail {

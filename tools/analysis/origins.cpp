@@ -75,7 +75,7 @@ Ticks Origins::find_excess(const Stretch& wait, LocationId partner, Ticks since,
 
 /// Charges the wait, and returns it as a span.
 Origins::Span Origins::trace_back(const Call& call, const Call::Cause& cause, const Stretch& wait) {
-    constexpr uint64_t negligible_part = 64;
+    constexpr uint64_t negligible_part = 32;
     const LocationId partner = cause.call->location;
     const Ticks since = last_met(wait, partner);
     Ticks excess = find_excess(wait, partner, since, Ticks{wait.length().value / negligible_part}, true);

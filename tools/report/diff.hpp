@@ -1,7 +1,7 @@
 // What changed between runs.
 #pragma once
 
-#include "tools/analysis/summary.hpp"
+#include "tools/analysis/totals/summary.hpp"
 #include "tools/report/sheet.hpp"
 
 namespace commtrail::report {

@@ -1,10 +1,10 @@
 // The report of one trace. To add a table, add a function that makes its Sheet, and list it in report.cpp.
 #pragma once
 
-#include "tools/analysis/call_tree.hpp"
-#include "tools/report/findings.hpp"
+#include "tools/analysis/totals/call_tree.hpp"
+#include "tools/report/causes/findings.hpp"
+#include "tools/report/causes/wording.hpp"
 #include "tools/report/render.hpp"
-#include "tools/report/wording.hpp"
 
 namespace commtrail::report {
 

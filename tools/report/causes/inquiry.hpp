@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 
 #include "output/base/labels.hpp"
-#include "tools/analysis/function_times.hpp"
-#include "tools/report/findings.hpp"
-#include "tools/report/wording.hpp"
+#include "tools/analysis/totals/function_times.hpp"
+#include "tools/report/causes/findings.hpp"
+#include "tools/report/causes/wording.hpp"
 
 namespace commtrail::report {
 

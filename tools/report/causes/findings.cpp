@@ -1,4 +1,4 @@
-#include "tools/report/findings.hpp"
+#include "tools/report/causes/findings.hpp"
 
 #include "tools/report/causes/inquiry.hpp"
 

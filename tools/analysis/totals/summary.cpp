@@ -1,4 +1,4 @@
-#include "tools/analysis/summary.hpp"
+#include "tools/analysis/totals/summary.hpp"
 
 namespace commtrail::analysis {
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "tools/analysis/activities.hpp"
+#include "tools/analysis/totals/activities.hpp"
 
 namespace commtrail::analysis {
 

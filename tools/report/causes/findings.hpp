@@ -1,7 +1,7 @@
 // The few causes that cost a run the most, each in a few sentences.
 #pragma once
 
-#include "tools/analysis/summary.hpp"
+#include "tools/analysis/totals/summary.hpp"
 
 namespace commtrail::report {
 

@@ -1,4 +1,4 @@
-#include "tools/report/wording.hpp"
+#include "tools/report/causes/wording.hpp"
 
 #include <fmt/core.h>
 

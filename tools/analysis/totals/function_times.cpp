@@ -1,4 +1,4 @@
-#include "tools/analysis/function_times.hpp"
+#include "tools/analysis/totals/function_times.hpp"
 
 namespace commtrail::analysis {
 namespace {

@@ -1,7 +1,7 @@
 // The program's functions as a tree, from the paths of calls and of samples, and as a flat list.
 #pragma once
 
-#include "tools/analysis/summary.hpp"
+#include "tools/analysis/totals/summary.hpp"
 
 namespace commtrail::analysis {
 

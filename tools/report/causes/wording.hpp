@@ -1,7 +1,7 @@
 // How a report names call contexts.
 #pragma once
 
-#include "tools/analysis/activities.hpp"
+#include "tools/analysis/totals/activities.hpp"
 
 namespace commtrail::report {
 

@@ -1,4 +1,4 @@
-#include "tools/analysis/call_tree.hpp"
+#include "tools/analysis/totals/call_tree.hpp"
 
 #include <deque>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "tools/analysis/activities.hpp"
+#include "tools/analysis/totals/activities.hpp"
 
 namespace commtrail::analysis {
 
