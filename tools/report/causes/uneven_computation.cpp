@@ -104,7 +104,9 @@ private:
             (leaders.contains(rank(row)) && real(computation(row)) > mean ? late : others).push_back(row);
         if (late.empty() || others.empty()) return false;
         const Comparison there{mean_computation(late), mean_computation(others)};
-        if (!explains(there.excess(), waiting)) return false;
+        // Time without a CPU, asleep or in I/O has its own share of the waiting.
+        const double computing = ratio(computation(late[0]), late[0]->stretch);
+        if (!explains(there.excess(), scaled(waiting, computing))) return false;
 
         FunctionTimes functions(analysis_.frames);
         add_samples(functions, late, 1 / static_cast<double>(late.size()));
