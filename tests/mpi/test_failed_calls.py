@@ -24,6 +24,7 @@ def test_a_truncated_receive_has_no_size_of_another_message(tmp_path: Path) -> N
     assert [receive[3] for receive in trace.receives(1)] == [400, told, told]
     assert marks(trace, 1) == [set(), {"UnknownSize", "Truncated"}, {"UnknownSize", "Truncated"}]
     assert run(COMMTRAIL, "print", tmp_path / "t").stdout.count("size unknown (truncated)") == 2
+    assert "too small a buffer for the 24 B that rank 0" in run(COMMTRAIL, "check", tmp_path / "t", status=1).stdout
     assert bytes_received(tmp_path / "t") == [0, 448]
     assert results(2, tmp_path / "t")["messages"] == 3
 

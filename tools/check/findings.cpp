@@ -41,6 +41,7 @@ std::string_view fault_name(Fault fault) {
                                                                                 "collective_missing",
                                                                                 "unmatched_send",
                                                                                 "unmatched_receive",
+                                                                                "truncated_message",
                                                                                 "unfinished_request",
                                                                                 "leaked_communicator",
                                                                                 "leaked_window",

@@ -19,6 +19,7 @@ enum class Fault : uint8_t {
     collective_missing,
     unmatched_send,
     unmatched_receive,
+    truncated_message,
     unfinished_request,
     leaked_communicator,
     leaked_window,

@@ -21,13 +21,20 @@ bool MessageCheck::may_lack_events(const Message<CallAtSite>& message) const {
 
 void MessageCheck::matched(const Message<CallAtSite>& message) {
     ++count_;
+    const Definitions& definitions = evidence_.definitions;
+    if (message.is_truncated) {
+        evidence_.findings.add(
+            Fault::truncated_message, evidence_.occurrence(message.received), raw(message.comm), [&] {
+                return fmt::format("has too small a buffer for the {} that {} sends", bytes_label(message.bytes_sent),
+                                   occurrence_label(definitions, evidence_.occurrence(message.sent)));
+            });
+    }
     if (message.received.time >= message.sent.time || evidence_.state(message.to).receives_on_threads) return;
     if (evidence_.doubt(may_lack_events(message))) return;
     if (evidence_.tool == RecordingTool::eztrace) {
         evidence_.skew = std::max(evidence_.skew, message.sent.time - message.received.time);
         return;
     }
-    const Definitions& definitions = evidence_.definitions;
     evidence_.findings.add(Fault::early_arrival, evidence_.occurrence(message.received), raw(message.comm), [&] {
         return fmt::format("receives a message {} before it is sent by {}; their clocks disagree",
                            seconds_label(definitions.timeline.seconds(message.sent.time - message.received.time)),
