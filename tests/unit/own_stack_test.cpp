@@ -72,6 +72,7 @@ TEST(OwnStack, UnwindsToItsCaller) {
 TEST(OwnStack, KeepsAHandlerOnTheAlternateStackFromTheNextSignal) {
     static std::vector<int> order;
     order.clear();
+    order.reserve(2);  // A handler may not allocate.
     std::vector<char> memory(128 << 10);
     const stack_t alternate{memory.data(), 0, memory.size()};
     stack_t earlier{};
