@@ -25,10 +25,21 @@ Frames::Facts Frames::facts(SiteId site) const {
     known.is_runtime = known.is_openmp || std::any_of(runtimes.begin(), runtimes.end(), is_module) ||
                        frame.file.starts_with("/usr/include/") || frame.function == "_start" ||
                        (module.empty() && frame.function.empty() && frame.line == 0);
-    const auto [entry, is_new] = ids_.try_emplace(function_label(definitions_, site));
-    if (is_new) entry->second = names_.add(entry->first);
-    known.function = entry->second;
+    known.function = id_of(function_label(definitions_, site));
     return known;
+}
+
+FunctionId Frames::id_of(std::string name) const {
+    const auto [entry, is_new] = ids_.try_emplace(std::move(name));
+    if (is_new) entry->second = names_.add(entry->first);
+    return entry->second;
+}
+
+std::string_view Frames::telling_name(SiteId site) const {
+    SiteId named = site;
+    while (named != SiteId::none && definitions_.sites[named].function.empty()) named = caller(named);
+    if (named == site || named == SiteId::none) return name(function(site));
+    return name(id_of(std::string(name(function(site))) + " under " + function_label(definitions_, named)));
 }
 
 bool Frames::is_under_openmp(SiteId site) const {

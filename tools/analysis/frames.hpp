@@ -16,6 +16,8 @@ public:
     /// Functions with one name have one id.
     FunctionId function(SiteId site) const { return facts(site).function; }
     std::string_view name(FunctionId function) const { return names_.contains(function) ? names_[function] : ""; }
+    /// The name of its function. Code without one is told apart by its first caller that has one.
+    std::string_view telling_name(SiteId site) const;
     /// In the library of a language, such as `write`, `exp` or `std::sort`. A user looks for its caller.
     bool is_runtime(SiteId site) const { return facts(site).is_runtime; }
     /// Somewhere on the path is the OpenMP runtime.
@@ -34,6 +36,7 @@ private:
     };
 
     Facts facts(SiteId site) const;
+    FunctionId id_of(std::string name) const;
 
     const Definitions& definitions_;
     // Filled on demand: most sites of a large trace are never asked for.

@@ -123,9 +123,8 @@ std::vector<HotFunction> hot_functions(const Analysis& analysis) {
     for (const Row* row : analysis.rows) {
         for (const SampleSum& sum : analysis.samples.of(row->id)) {
             if (sum.part == Part::call || activity_of(sum.kind) != Activity::computation) continue;
-            const std::string_view name = sum.site == SiteId::none
-                                              ? name_without_stack(sum)
-                                              : analysis.frames.name(analysis.frames.function(sum.site));
+            const std::string_view name =
+                sum.site == SiteId::none ? name_without_stack(sum) : analysis.frames.telling_name(sum.site);
             HotFunction& function = by_name.try_emplace(name, HotFunction{name}).first->second;
             function.time += sum.time;
             function.spread.add(analysis.rank(row->location), sum.time);
