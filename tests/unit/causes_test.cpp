@@ -285,5 +285,17 @@ TEST(Diff, NamesThePathThatScalesWorst) {
     EXPECT_EQ(rows_of(sheets, "scaling", {"path", "change_seconds"}).at(0), "main > setup 30000000");
 }
 
+TEST(Causes, FindsTheSameWorkBeforeAnotherCall) {
+    Program program(2);
+    for (int step = 0; step < 10; ++step) {
+        program.spend(0, 30, "main/forces");
+        program.spend(1, 10, "main/forces");
+        // Rank 1 makes one call more, so its work lies before that one.
+        program.mpi(1, "MPI_Comm_set_name", "main", program.now[1], {}, {});
+        program.barrier();
+    }
+    EXPECT_EQ(causes_of(program), Texts{"computation 0 forces 100"});
+}
+
 }  // namespace
 }  // namespace commtrail

@@ -1,4 +1,7 @@
 // Stretches in which waits begin, because some ranks compute longer there than others.
+#include <map>
+#include <set>
+
 #include "tools/report/causes/inquiry.hpp"
 
 namespace commtrail::report {
@@ -94,6 +97,70 @@ private:
         return suspect;
     }
 
+    /// The computation of a stretch in the function of `frame`, called by the same path.
+    Ticks time_in(SiteId frame, const Row& row) const {
+        const Frames& frames = analysis_.frames;
+        Ticks time;
+        inquiry_.activities.for_each_sample(row, [&](Activity activity, const SampleSum& sum) {
+            SiteId site = activity == Activity::computation ? sum.site : SiteId::none;
+            while (site != SiteId::none && frames.caller(site) != frames.caller(frame)) site = frames.caller(site);
+            if (site != SiteId::none && frames.function(site) == frames.function(frame)) time += sum.time;
+        });
+        return time;
+    }
+
+    Inquiry::Rows rows_of(LocationId location) const {
+        const std::vector<const Row*>& all = analysis_.all_rows;
+        const auto first =
+            std::partition_point(all.begin(), all.end(), [&](auto* row) { return row->location < location; });
+        return {first, std::partition_point(first, all.end(), [&](auto* row) { return row->location == location; })};
+    }
+
+    /// The further stretches in which the `others` do the work of the `late` ones. A rank with nothing to receive, say,
+    /// does the same work before another call.
+    Chosen same_work_elsewhere(const Chosen& late, const Chosen& others) const {
+        FunctionTimes functions(analysis_.frames);
+        add_samples(functions, late, 1);
+        const SiteId frame = functions.main_function().frame;
+        if (frame == SiteId::none) return {};
+        constexpr uint64_t far_less = 10;
+        const Ticks here = time_in(frame, *late[0]);
+        std::set<ContextId> of_late_too{late[0]->context};
+        for (const Row* row : rows_of(late[0]->location)) {
+            if (time_in(frame, *row) * far_less > here) of_late_too.insert(row->context);
+        }
+        Chosen found;
+        for (const Row* other : others) {
+            for (const Row* row : rows_of(other->location)) {
+                if (!of_late_too.contains(row->context) && time_in(frame, *row) * 2 > computation(row))
+                    found.push_back(row);
+            }
+        }
+        return found;
+    }
+
+    /// Gives each location of `rows` the same computation in them.
+    void spread_evenly(const Chosen& rows, Changes& changes) const {
+        std::map<LocationId, Ticks> sums;
+        Ticks total;
+        for (const Row* row : rows) {
+            sums[row->location] += computation(row);
+            total += computation(row);
+        }
+        const double mean = real(total) / static_cast<double>(sums.size());
+        for (const Row* row : rows) {
+            const Ticks own = sums[row->location];
+            const double more = (mean - real(own)) * (own == Ticks{} ? 1 : ratio(computation(row), own));
+            // A factor on a stretch that is nearly empty would blow up its noise.
+            constexpr double most_growth = 8;
+            if (more > real(computation(row)) * most_growth && row->calls > row->fruitless_polls) {
+                changes[row->id].added = more / static_cast<double>(row->calls - row->fruitless_polls);
+            } else if (row->stretch > Ticks{}) {
+                changes[row->id].stretch = 1 + more / real(row->stretch);
+            }
+        }
+    }
+
     /// Like with like: the ranks that run the same stretch.
     bool compare_same_stretch(Inquiry::Rows rows, Ticks waiting) {
         const Leaders leaders = late_ranks(rows);
@@ -103,24 +170,23 @@ private:
         for (const Row* row : rows)
             (leaders.contains(rank(row)) && real(computation(row)) > mean ? late : others).push_back(row);
         if (late.empty() || others.empty()) return false;
-        const Comparison there{mean_computation(late), mean_computation(others)};
+        const auto other_locations = static_cast<double>(others.size());
+        if (inquiry_.is_worth_a_finding(scaled(waiting, 1 / ranks()))) {
+            const Chosen further = same_work_elsewhere(late, others);
+            others.insert(others.end(), further.begin(), further.end());
+        }
+        const Comparison there{mean_computation(late),
+                               mean_computation(others) * static_cast<double>(others.size()) / other_locations};
         // Time without a CPU, asleep or in I/O has its own share of the waiting.
         const double computing = ratio(computation(late[0]), late[0]->stretch);
         if (!explains(there.excess(), scaled(waiting, computing))) return false;
 
         FunctionTimes functions(analysis_.frames);
         add_samples(functions, late, 1 / static_cast<double>(late.size()));
-        add_samples(functions, others, -1 / static_cast<double>(others.size()));
+        add_samples(functions, others, -1 / other_locations);
         Uneven& suspect = add_uneven(late, functions.main_function(), there);
-        for (const Row* row : rows) {
-            // A factor on a stretch that is nearly empty would blow up its noise.
-            const double more = mean - real(computation(row));
-            if (more > 0 && row->calls > row->fruitless_polls) {
-                suspect.changes[row->id].added = more / static_cast<double>(row->calls - row->fruitless_polls);
-            } else if (row->stretch > Ticks{}) {
-                suspect.changes[row->id].stretch = 1 + more / real(row->stretch);
-            }
-        }
+        others.insert(others.end(), late.begin(), late.end());
+        spread_evenly(others, suspect.changes);
         return true;
     }
 
