@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <pthread.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cinttypes>
@@ -92,6 +93,9 @@ bool Observer::sleep(int64_t nanoseconds) {
 }
 
 void Observer::add_new_threads(bool is_first_look) {
+    // The folder has two links and one for each thread. Listing it costs far more than asking that.
+    struct stat folder {};
+    if (stat("/proc/self/task", &folder) == 0 && folder.st_nlink == 2 + threads_.size() + own_threads_.size()) return;
     for (const pid_t id : numbers_in("/proc/self/task")) {
         if (!own_threads_.contains(id)) threads_.try_emplace(id, id, context_, !is_first_look);
     }
@@ -143,7 +147,7 @@ void Observer::hand_over() {
 void Observer::run() try {
     // A wake-up costs the program as much as a sample. While its threads only run, their rings fill by themselves.
     constexpr int64_t periods_at_rest = 4;
-    static_assert(periods_at_rest * 6 / 4 < PerfRing::capacity);
+    static_assert(periods_at_rest * 124 < PerfRing::capacity * 76);
     constexpr uint64_t look_at_process_ns = 200'000'000;
     // Facts are repeated, because --max-size drops the oldest samples and `status` reads only the latest.
     constexpr uint64_t looks_between_repeats = 64;

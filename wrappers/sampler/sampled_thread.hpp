@@ -24,9 +24,11 @@ public:
         std::minstd_rand random{};
         Observations observations{};
 
-        /// Near the period, and never the same, so that no loop of the program keeps in step with it.
+        /// From 12 to 24% above or below the period, so that no loop of the program keeps in step with it.
         int64_t uneven_period() {
-            return std::uniform_int_distribution<int64_t>(period_ns * 4 / 5, period_ns * 6 / 5)(random);
+            const int64_t distance =
+                std::uniform_int_distribution<int64_t>(period_ns * 12 / 100, period_ns * 24 / 100)(random);
+            return period_ns + (std::bernoulli_distribution()(random) ? distance : -distance);
         }
     };
 

@@ -31,7 +31,7 @@ public:
         if (tracer().paused) observations.clear();
         write(observations);
         record_fatal_signal([&](Observation signal) { write(observations = {std::move(signal)}); });
-        return std::chrono::milliseconds(observer_ ? 100 : 60'000);
+        return std::chrono::milliseconds(observer_ ? 250 : 60'000);
     }
 
     void finish() {
