@@ -16,18 +16,20 @@
 
 namespace commtrail {
 
-/// A call in progress: where it returns to, the stack pointer after that, and where the caller's frame pointer is.
+/// A call in progress: where it returns to, where the caller's frame pointer is, and the stack pointer after the
+/// return.
 struct Frame {
     uintptr_t return_address = 0;
+    uintptr_t frame_pointer_at = 0;  ///< Between the others, so that the compiler does not load those as a slow pair.
     uintptr_t stack_pointer = 0;
-    uintptr_t frame_pointer_at = 0;
 };
 
 /// The frame of the function that this stands in.
-#define COMMTRAIL_OWN_FRAME                                                                                           \
-    ::commtrail::Frame {                                                                                              \
-        reinterpret_cast<uintptr_t>(__builtin_return_address(0)), reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()), \
-            reinterpret_cast<uintptr_t>(__builtin_frame_address(0))                                                   \
+#define COMMTRAIL_OWN_FRAME                                          \
+    ::commtrail::Frame {                                             \
+        reinterpret_cast<uintptr_t>(__builtin_return_address(0)),    \
+            reinterpret_cast<uintptr_t>(__builtin_frame_address(0)), \
+            reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa())       \
     }
 
 /// An MPI function, or an annotated region.
