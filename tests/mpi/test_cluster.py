@@ -258,8 +258,9 @@ def test_damage_is_named_and_the_rest_is_read(tmp_path: Path, packs: Path) -> No
 
 
 @pytest.mark.once
-def test_opens_the_packs_of_the_first_release(tmp_path: Path) -> None:
-    archive = Archive(unpacked(shutil.copytree(SOURCE / "tests/fixtures/packs-1", tmp_path / "trace")))
+@pytest.mark.parametrize("name", ["packs-1", "packs-2"])
+def test_opens_the_packs_of_each_format(tmp_path: Path, name: str) -> None:
+    archive = Archive(unpacked(shutil.copytree(SOURCE / "tests/fixtures" / name, tmp_path / "trace")))
     assert archive.sends(0) == archive.receives(0) == [("MPI_Sendrecv", 1, 7, 40)]
     assert archive.calls(1)["MPI_Send"] == 51 and {event.thread for event in archive.events} == {0, 1, 2}
     assert "cluster.c" in archive.of("ENTER", call="MPI_Sendrecv")[0].site

@@ -129,10 +129,11 @@ def test_a_newer_format_is_refused(tmp_path: Path, killed: Path) -> None:
 
 
 @pytest.mark.once
-def test_the_journals_of_format_1_open(tmp_path: Path) -> None:
-    run("tar", "-xf", SOURCE / "tests/fixtures/journals-1.tar.gz", cwd=tmp_path)
-    run(COMMTRAIL, "recover", tmp_path / "journals-1")
-    trace = Archive(tmp_path / "journals-1", partial=True)
+@pytest.mark.parametrize("name", ["journals-1", "journals-2"])
+def test_the_journals_of_each_format_open(tmp_path: Path, name: str) -> None:
+    run("tar", "-xf", SOURCE / f"tests/fixtures/{name}.tar.gz", cwd=tmp_path)
+    run(COMMTRAIL, "recover", tmp_path / name)
+    trace = Archive(tmp_path / name, partial=True)
     assert (trace.calls(0)["MPI_Isend"], trace.calls(1)["MPI_Recv"]) == (4000, 1)
     assert trace.receives(1)[-1] == ("MPI_Waitall", 1, 3999, 4)
 
