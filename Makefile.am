@@ -46,7 +46,7 @@ if CORE
 nobase_dist_doc_DATA = README.md CHANGELOG.md \
     docs/analysis.md docs/architecture.md docs/balancer.md docs/clusters.md docs/formats.md docs/hangs-and-crashes.md \
     docs/inspecting.md docs/paths-and-samples.md \
-    docs/replay.md docs/report.png docs/speed.md docs/tracing.md docs/viewing.md
+    docs/replay.md docs/report.png docs/speed.md docs/tracing.md docs/tutorial.md docs/viewing.md
 pkginclude_HEADERS += include/commtrail/annotate.h
 
 noinst_LTLIBRARIES += libcore.la
