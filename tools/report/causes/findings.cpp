@@ -1,14 +1,12 @@
 #include "tools/report/causes/findings.hpp"
 
+#include <fmt/format.h>
+
 #include "tools/report/causes/inquiry.hpp"
 
 namespace commtrail::report {
 
-std::string Finding::text() const {
-    std::string all;
-    for (const std::string& sentence : sentences) all += (all.empty() ? "" : " ") + sentence;
-    return all;
-}
+std::string Finding::text() const { return fmt::to_string(fmt::join(sentences, " ")); }
 
 Leaders leaders_of(const RankTimes& times) {
     Leaders leaders;

@@ -172,12 +172,17 @@ bool Inquiry::conclude(Finding finding, const Suspect& suspect, std::string_view
     if (!is_worth_a_finding(suspect.time)) return false;
     const Ticks gain = predict_gain(suspect.changes);
     if (!is_worth_a_finding(gain)) return false;
-    finding.gain = finding.weight = gain;
     add_waiting(finding, suspect);
+    add_with_gain(std::move(finding), gain, remedy);
+    return true;
+}
+
+void Inquiry::add_with_gain(Finding finding, Ticks gain, std::string_view remedy) {
+    finding.gain = finding.weight = gain;
+
     finding.sentences.push_back(fmt::format("{}, the run would take about {} less ({} of its time).", remedy,
                                             seconds(gain), percent_label(ratio(gain, run_time))));
     findings.push_back(std::move(finding));
-    return true;
 }
 
 }  // namespace commtrail::report

@@ -49,6 +49,8 @@ public:
     /// Adds `finding` if the suspect's changes gain enough, with sentences on the waiting that it causes and on the
     /// gain. `remedy` opens the latter.
     bool conclude(Finding finding, const Suspect& suspect, std::string_view remedy);
+    /// Adds `finding` with a gain that is known already, and the sentence on it.
+    void add_with_gain(Finding finding, Ticks gain, std::string_view remedy);
     bool is_worth_a_finding(Ticks gain) const;
 
     /// The few largest, as each prediction takes time.

@@ -81,12 +81,8 @@ void find_slow_steps(Inquiry& inquiry) {
         finding.origin = WorldRank::none;
         finding.sentences.emplace_back("What takes longer in them is unexplained.");
     }
-    finding.sentences.push_back(fmt::format("At the usual pace, the run would take about {} less ({} of its time).",
-                                            inquiry.seconds(slow.excess),
-                                            percent_label(ratio(slow.excess, inquiry.run_time))));
-    finding.gain = finding.weight = slow.excess;
     finding.worst = slow.series[0].time;
-    inquiry.findings.push_back(std::move(finding));
+    inquiry.add_with_gain(std::move(finding), slow.excess, "At the usual pace");
 }
 
 }  // namespace commtrail::report
