@@ -70,6 +70,8 @@ constexpr Setting settings[] = {
      }},
     {"queries", "", "Record pure queries too, such as MPI_Wtime and MPI_Comm_rank",
      [](std::string_view text, Settings& into) { into.queries = parse_switch(text); }},
+    {"all-calls", "", "Store short local calls one by one, such as MPI_Type_commit (default: count them)",
+     [](std::string_view text, Settings& into) { into.all_calls = parse_switch(text); }},
     {"keep-arguments", "", "Store the program's arguments in the trace",
      [](std::string_view text, Settings& into) { into.keep_arguments = parse_switch(text); }},
     {"quiet", "", "Print no summary", [](std::string_view text, Settings& into) { into.quiet = parse_switch(text); }},

@@ -24,6 +24,7 @@ struct Settings {
     std::filesystem::path tag_names;
     bool monotonic_clock = false;
     bool queries = false;
+    bool all_calls = false;  ///< Short local calls are stored one by one, and not only counted.
     bool keep_arguments = false;
     bool quiet = false;
     uint64_t start_timeout_seconds = 20;
