@@ -4,7 +4,8 @@
 
 #include <utility>
 
-#include "tools/analysis/profile.hpp"
+#include "output/matching/matching.hpp"
+#include "tools/analysis/call.hpp"
 
 namespace commtrail::analysis {
 
@@ -37,6 +38,9 @@ private:
     uint64_t offered_ = 0;
 };
 
+/// What the partner of a wait spent most of its excess on.
+enum class OriginKind : uint8_t { unknown, computation, call, wait };
+
 class TimelineRecorder {
 public:
     struct Bar : Stretch {
@@ -66,6 +70,12 @@ public:
     void add_call(const Stretch& call, ContextId context, Ticks waiting_since, Ticks waited_until);
     void add_region(const Stretch& region, ContextId context, uint32_t depth);
     void add_message(const Arrow& arrow);
+    void add_message(const Message<CallRef>& message) {
+        add_message({message.sent.location, message.received.location, message.sent.time, message.received.time,
+                     without(message.sent.time, message.received.note->waiting_since)});
+    }
+    void add_wait(const Call& /*call*/, const Call::Cause& /*cause*/, const Stretch& /*wait*/,
+                  const Stretch& /*origin*/, OriginKind /*kind*/) {}
     void finish();
 
     Scope shown;                    ///< The scope, cut down to the trace's own time.
