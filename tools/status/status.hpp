@@ -81,6 +81,8 @@ std::string recover_with_status(const TraceFolder& from, const TraceFolder& to, 
                                 const Status& status);
 
 std::string status_text(const Status& status);
+/// All that `commtrail status` prints as text: the state of the job, `status_text`, and the gaps.
+std::string status_screen(const Status& status);
 std::string status_json(const Status& status);
 Status status_from_json(std::string_view text, const std::string& file_name);
 

@@ -1,7 +1,6 @@
 // commtrail status: where each rank is.
 #include <unistd.h>
 
-#include "output/base/labels.hpp"
 #include "output/base/output.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/status/status.hpp"
@@ -22,7 +21,7 @@ public:
         for (;; sleep(1)) {
             const Status status = read(TraceFolder::named_by(folder_));
             if (watch_ && !json_ && isatty(STDOUT_FILENO) != 0) out << "\x1b[H\x1b[2J";
-            write(out, status);
+            out << (json_ ? status_json(status) : status_screen(status));
             out.flush();
             if (!watch_ || !status.running) return status.deadlock.empty() ? exit_success : exit_finding;
         }
@@ -38,19 +37,6 @@ private:
             if (was_converted == folder.has_final_result()) throw;
         }
         return read_status(folder);  // The job has ended meanwhile, and its journals went while they were being read.
-    }
-
-    void write(Output& out, const Status& status) const {
-        if (json_) {
-            out << status_json(status);
-        } else {
-            const char* state = status.running        ? "is running"
-                                : status.all_finished ? "has finished"
-                                : status.in_doubt     ? "has no heartbeat: it has died, or is suspended"
-                                                      : "has died";
-            out << "The job " << state << ".\n" << status_text(status);
-            for (const std::string& gap : status.gaps) out << printable(gap) << '\n';
-        }
     }
 
     std::string folder_;

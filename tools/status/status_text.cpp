@@ -206,4 +206,14 @@ std::string status_text(const Status& status) {
     return threads_text(status) + (status.deadlock.empty() ? "" : deadlock_text(status)) + crashes_text(status);
 }
 
+std::string status_screen(const Status& status) {
+    const char* state = status.running        ? "is running"
+                        : status.all_finished ? "has finished"
+                        : status.in_doubt     ? "has no heartbeat: it has died, or is suspended"
+                                              : "has died";
+    std::string text = fmt::format("The job {}.\n{}", state, status_text(status));
+    for (const std::string& gap : status.gaps) text += printable(gap) + '\n';
+    return text;
+}
+
 }  // namespace commtrail
