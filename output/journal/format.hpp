@@ -93,7 +93,31 @@ inline constexpr size_t block_capacity = section_size - sizeof(StreamSection);
 
 /// The public part of a slot on the board, which shows a process's requests and communicators as they are now.
 struct OpenHandle {
-    enum class Kind : uint8_t { unused, comm, send, receive, send_and_receive, collective, rma, io, opaque };
+    enum class Kind : uint8_t {
+        unused,
+        comm,
+        send,
+        receive,
+        send_and_receive,
+        collective,
+        rma,
+        io,  ///< A collective one has its file as `tag`, and its number on that file.
+        opaque,
+        // These four have their window or file as `tag`.
+        window,  ///< Counts the collectives on it. `operation` is that of the last one.
+        file,    ///< The same.
+        access,  ///< Counts the epochs with the world rank `peer`. It is `active` while one is open.
+        exposure,
+        threads,  ///< Any thread of the process may call MPI at any time.
+        last = threads,
+    };
+    /// Each start of a persistent collective adds this to `collectives`.
+    static constexpr uint64_t one_start = uint64_t{1} << 40;
+    /// A call that blocks on a communicator, window or file, and has no record that says so, shows `subject` as the
+    /// only entry of `StreamSection::awaited`. No request has such a handle.
+    static constexpr uint64_t subject(Kind kind, uint32_t id) {
+        return uint64_t{1} << 62 | uint64_t{raw(kind)} << 32 | id;
+    }
 
     Kind kind = Kind::unused;
     Operation operation = Operation::barrier;

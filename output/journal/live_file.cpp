@@ -72,7 +72,7 @@ void read_open_handles(const File& file, uint64_t offset, std::vector<OpenHandle
         std::memcpy(&entry, &slots[at], sizeof entry);
         const bool active = slots[at + offsetof(OpenHandle, active)] != 0;
         std::memcpy(&entry.active, &active, sizeof active);
-        const bool is_known = entry.kind <= OpenHandle::Kind::opaque && entry.operation <= Operation::destroy_handle;
+        const bool is_known = entry.kind <= OpenHandle::Kind::last && entry.operation <= Operation::destroy_handle;
         if (is_known && entry.kind != OpenHandle::Kind::unused) open_handles.push_back(entry);
     }
 }
