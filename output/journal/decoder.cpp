@@ -1,13 +1,18 @@
 #include "output/journal/decoder.hpp"
 
+#include <cmath>
+
 #include "output/journal/stream.hpp"
 #include "output/journal/translation.hpp"
+#include "output/mpi/function_kind.hpp"
 
 namespace commtrail::journal {
 namespace {
 
 /// The tracer records no deeper nesting than this.
 constexpr size_t deepest = 1 << 16;
+/// A local call that takes longer is an event.
+constexpr double longest_counted_ns = 10'000;
 
 /// Reads on to the end of the call that the cursor is `nested` calls inside of.
 bool will_fail(const ThreadJournal& thread, size_t next_block, Cursor cursor, size_t nested) try {
@@ -20,7 +25,7 @@ bool will_fail(const ThreadJournal& thread, size_t next_block, Cursor cursor, si
         for (size_t fields = field_count(code); fields > 0; --fields) cursor.varint();
         if (code >= first_call_site_code) ++nested;
         if (code == code_of<record::Failed> && nested == 0) return true;
-        if ((code == code_of<record::Leave> || code == code_of<record::LeaveNow>)&&nested-- == 0) return false;
+        if (ends_call(code) && nested-- == 0) return false;
     }
 } catch (const Malformed&) {
     return false;
@@ -36,8 +41,14 @@ Decoder::Decoder(const PlacedJournal& process, uint32_t thread, Purpose purpose,
       next_block_(first_block),
       now_(process.begin()),
       careful_(first_block != 0 || !process.is_whole()),
-      call_sites_(process.calls.size()) {
-    for (const PlacedJournal::Call& call : process.calls) callees_.push_back({call});
+      call_sites_(process.calls.size()),
+      longest_counted_{static_cast<uint64_t>(std::llround(longest_counted_ns * process.ticks_per_nanosecond()))} {
+    const LocalDefinitions& local = process.journal.definitions;
+    const FunctionKinds kinds(local);
+    process.calls.for_each([&](CallSiteId id, const PlacedJournal::Call& call) {
+        const FunctionKind kind = call.is_mpi ? kinds[local.call_sites[id].region] : FunctionKind::user;
+        callees_.push_back({call, {}, kind == FunctionKind::user || starts_mpi(kind) || ends_mpi(kind)});
+    });
     top_->callee = &callees_.emplace_back();
     for (const OpenHandle& entry : process.journal.open_handles) {
         if (entry.active) pending_.insert(entry.request);
@@ -85,11 +96,21 @@ template <typename Body>
     now_ = std::max(now_, clock_);
 }
 
+void Decoder::withdraw(Event* first) {
+    next_ = std::remove_if(first, next_,
+                           [](const Event& event) { return !std::holds_alternative<event::Argument>(event.body); });
+}
+
+[[gnu::noinline]] void Decoder::emit_counted() {
+    for (Callee* callee : counting_) emit(std::exchange(callee->counted, {}));
+    counting_.clear();
+}
+
 /// A callback runs inside the call, and whether that fails stands after the callback's records. The cursor is `nested`
 /// calls further in.
 [[gnu::noinline]] void Decoder::settle_announcements(size_t nested) {
     Event* const first = std::exchange(announced_, nullptr);
-    if (first != next_ && will_fail(thread_, next_block_, cursor_, nested)) next_ = first;
+    if (first != next_ && will_fail(thread_, next_block_, cursor_, nested)) withdraw(first);
 }
 
 [[gnu::always_inline]] inline void Decoder::enter(CallSiteId call_site, uint64_t polls, Ticks busy) {
@@ -97,7 +118,9 @@ template <typename Body>
         settle_announcements(polls == 0 ? 1 : 0);
     if (top_ == &frames_.back()) [[unlikely]]
         deepen();
-    Callee& callee = callees_[std::min<size_t>(raw(call_site), call_sites_)];
+    Callee& callee = callee_of(call_site);
+    if (callee.bounds_totals && !counting_.empty()) [[unlikely]]
+        emit_counted();
     const bool is_in_mpi = top_->callee->is_mpi;
     Frame& frame = *++top_;
     frame.callee = &callee;
@@ -118,6 +141,8 @@ template <typename Body>
     const Frame& frame = *top_--;
     Callee& callee = *frame.callee;
     if (frame.in_collective && !unfinished) emit(frame.collective);
+    if (!callee.is_mpi && !counting_.empty()) [[unlikely]]
+        emit_counted();
     if (callee.region == RegionId::none) [[unlikely]]
         return;
     if (!frame.is_in_mpi) callee.usage.time += busy.value_or(now_ - frame.entered);
@@ -136,14 +161,43 @@ template <typename Body>
 
 [[gnu::always_inline]] inline void Decoder::apply(const record::LeaveNow&) { leave(false); }
 
-void Decoder::apply(const record::Failed&) {
-    if (announced_ != nullptr) next_ = announced_;
-    if (!is_in_call()) return;
-
-    top_->in_collective = false;
+[[gnu::always_inline]] inline void Decoder::apply(const record::LeaveLocal& leaving) {
+    const bool is_bare = announced_ == next_ && !top_->is_in_mpi;  // Its Enter is the last event.
+    apply(record::Time{leaving.elapsed});
+    const Ticks time = now_ - top_->entered;
+    if (!is_bare || time > longest_counted_) return leave(false);
+    --next_;
+    Callee& callee = *(top_--)->callee;
+    callee.usage.time += time;
+    event::CallTotals& counted = callee.counted;
+    if (counted.calls++ == 0) [[unlikely]] {
+        counted.region = callee.region;
+        counted.site = callee.site;
+        counting_.push_back(&callee);
+    }
+    counted.time += time;
+    counted.longest = std::max(counted.longest, time);
 }
 
-[[gnu::always_inline]] inline void Decoder::apply(const record::Expect& expect) {
+void Decoder::apply(const record::Failed&) {
+    if (announced_ != nullptr) withdraw(announced_);
+    if (is_in_call()) top_->in_collective = false;
+}
+
+void Decoder::apply(const record::CallTotals& totals) {
+    Callee& callee = callee_of(totals.call_site);
+    callee.usage += {totals.calls, totals.time};
+    emit(event::CallTotals{callee.region, callee.site, callee_of(totals.enclosing).region, totals.dropped, totals.calls,
+                           totals.time, totals.longest});
+}
+
+void Decoder::apply(const BlockRepeat& repeat) {
+    for (const event::BlockSizes& run : block_lists_.expand(repeat)) {
+        if (is_in_call()) emit(run);
+    }
+}
+
+[[gnu::always_inline]] inline void Decoder::apply(const record::ExpectInto& expect) {
     if (!is_in_call()) return;
     top_->expects = true;
     top_->expected = expect;
@@ -173,6 +227,7 @@ bool Decoder::complete(RequestId request) {
 template <typename Body>
 [[gnu::always_inline]] inline void Decoder::apply(const Body& body) {
     Body event = body;
+    if constexpr (std::is_same_v<Body, event::BlockSizes>) block_lists_.add(body);
     if constexpr (std::is_same_v<Body, event::ReceivePost>) {
         if (purpose_ == Purpose::archive && (pending_.empty() || !pending_.contains(body.request)))
             event = {.request = body.request};
@@ -186,7 +241,7 @@ template <typename Body>
         if (careful_ && !start(body.request)) return;
     } else if constexpr (is_one_of<Body, event::SendComplete, event::RequestCancelled, event::CollectiveEnd>) {
         if (careful_ && !complete(body.request)) return;
-    } else if constexpr (is_one_of<Body, event::BlockSizes, event::RmaCollectiveEnd, event::Value>) {
+    } else if constexpr (is_one_of<Body, event::BlockSizes, event::RmaCollectiveEnd, event::Value, event::Argument>) {
         if (!is_in_call()) return;
     }
     emit(event);
@@ -252,7 +307,8 @@ bool Decoder::next_block() {
 void Decoder::show_awaited(const Frame& frame) {
     using Kind = event::Awaited::Kind;
     if (frame.expects) {
-        emit(event::Awaited{.comm = frame.expected.comm, .peer = frame.expected.from, .tag = frame.expected.tag});
+        const record::ExpectInto& e = frame.expected;
+        emit(event::Awaited{.comm = e.comm, .peer = e.from, .tag = e.tag, .received = e.room});
     }
     if (frame.in_collective) {
         const event::CollectiveEnd& e = frame.collective;
@@ -263,8 +319,17 @@ void Decoder::show_awaited(const Frame& frame) {
     const tsl::robin_set<uint64_t> handles(thread_.awaited.begin(), thread_.awaited.end());
     for (const OpenHandle& entry : process_.journal.open_handles) {
         if (!entry.active || entry.request == RequestId::none || !handles.contains(entry.handle)) continue;
-        emit(event::Awaited{Kind::request, entry.operation, false, false, process_.ids(entry.comm), entry.peer,
-                            entry.tag, entry.request});
+        const Bytes room{entry.kind == OpenHandle::Kind::receive ? entry.collectives : 0};
+        emit(event::Awaited{Kind::request,
+                            entry.operation,
+                            false,
+                            false,
+                            process_.ids(entry.comm),
+                            entry.peer,
+                            entry.tag,
+                            entry.request,
+                            {},
+                            room});
     }
 }
 
@@ -284,6 +349,7 @@ void Decoder::finish() {
         // A region that encloses MPI_Finalize ends with the recording, and that is no fault.
         leave(top_->callee->is_mpi || !process_.journal.identity().finished);
     }
+    emit_counted();
     if (index_ != 0 || process_.journal.running) return;
     now_ = std::max(now_, process_.end);
     emit(event::ProgramEnd{});

@@ -41,6 +41,8 @@ public:
 private:
     struct Callee : PlacedJournal::Call {
         Usage usage{};
+        bool bounds_totals = false;   ///< It is a user region, or it starts or ends MPI.
+        event::CallTotals counted{};  ///< Its short calls that no event has told of yet.
     };
     struct Frame {
         Callee* callee = nullptr;
@@ -48,7 +50,7 @@ private:
         bool expects = false;
         bool in_collective = false;
         Ticks entered{};
-        record::Expect expected{};
+        record::ExpectInto expected{};
         event::CollectiveEnd collective{};
     };
 
@@ -69,8 +71,12 @@ private:
     void apply(const record::Leave& leave);
     void apply(const record::Time& time);
     void apply(const record::LeaveNow&);
+    void apply(const record::LeaveLocal& leave);
     void apply(const record::Failed&);
-    void apply(const record::Expect& expect);
+    void apply(const record::Expect& expect) { apply(record::ExpectInto{expect}); }
+    void apply(const record::ExpectInto& expect);
+    void apply(const record::CallTotals& totals);
+    void apply(const BlockRepeat& repeat);
     void apply(const record::Collective& collective);
     void apply(const record::Polls& polls);
     static void apply(const Sample&) { throw Malformed(); }  ///< Samples have a stream of their own.
@@ -79,6 +85,9 @@ private:
     void enter(CallSiteId call_site, uint64_t polls = 0, Ticks busy = {});
     void leave(bool unfinished, std::optional<Ticks> busy = {});
     void settle_announcements(size_t nested);
+    void withdraw(Event* first);
+    void emit_counted();
+    Callee& callee_of(CallSiteId call_site) { return callees_[std::min<size_t>(raw(call_site), call_sites_)]; }
     void grow_batch();
 
     void resize_batch(size_t size);
@@ -111,6 +120,9 @@ private:
     tsl::robin_set<RequestId> pending_;
     std::vector<Callee> callees_;  ///< By call_site. The last stands for a call_site whose definition is lost.
     size_t call_sites_;
+    Ticks longest_counted_;
+    std::vector<Callee*> counting_;  ///< Those with something `counted`.
+    BlockListReader block_lists_;
     bool begun_ = false;
     bool finished_ = false;
     bool met_damage_ = false;

@@ -129,6 +129,7 @@ struct OpenHandle {
     uint64_t handle = 0;
     RequestId request = RequestId::none;
     /// For a communicator, the collectives that this process has begun on it. For a collective, its number there.
+    /// For a receive, the size of its buffer plus 1; 0 in version 1.
     uint64_t collectives = 0;
 };
 static_assert(sizeof(OpenHandle) == 40);

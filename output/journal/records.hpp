@@ -4,6 +4,7 @@
 #include "output/base/codec.hpp"
 #include "output/journal/format.hpp"
 #include "output/model/samples.hpp"
+#include "output/mpi/block_lists.hpp"
 
 namespace commtrail::journal {
 
@@ -19,6 +20,8 @@ struct Time {
 };
 /// A Leave at the time that Time has just set.
 struct LeaveNow {};
+/// The Leave of a local call. If the call was short, it goes into its call site's totals and is no event.
+struct LeaveLocal : Leave {};
 /// The call failed: what it announced did not happen.
 struct Failed {};
 /// A blocking receive or probe begins. It becomes an event only if the call never returns.
@@ -26,6 +29,9 @@ struct Expect {
     CommId comm = CommId::none;
     Rank from = Rank::none;
     Tag tag = Tag::none;
+};
+struct ExpectInto : Expect {
+    Bytes room{};  ///< As `Awaited::received`.
 };
 /// A blocking collective begins. It ends when its call returns.
 struct Collective : event::CollectiveEnd {};
@@ -36,6 +42,16 @@ struct Polls {
     Ticks span{};
     uint64_t polls = 0;
     Ticks busy{};
+};
+
+/// The totals of calls whose records were dropped.
+struct CallTotals {
+    CallSiteId call_site = CallSiteId::none;
+    CallSiteId enclosing = CallSiteId::none;
+    bool dropped = true;
+    uint64_t calls = 0;
+    Ticks time{};
+    Ticks longest{};
 };
 
 }  // namespace record
@@ -51,7 +67,7 @@ inline constexpr uint64_t first_call_site_code = 48;
     X(4, record::Failed)                                                                                               \
     X(5, record::Expect, r.comm, r.from, r.tag)                                                                        \
     X(6, record::Collective, r.operation, r.neighbourhood, r.in_place, r.comm, r.root, r.sent, r.received)             \
-    X(7, record::Polls, r.call_site, r.elapsed, r.span, r.polls, r.busy)                                                   \
+    X(7, record::Polls, r.call_site, r.elapsed, r.span, r.polls, r.busy)                                               \
     X(8, event::Send, r.comm, r.to, r.tag, r.mode, r.bytes, r.request)                                                 \
     X(9, event::SendComplete, r.request)                                                                               \
     X(10, event::ReceivePost, r.request, r.comm, r.from, r.tag)                                                        \
@@ -61,7 +77,7 @@ inline constexpr uint64_t first_call_site_code = 48;
     X(14, event::CollectiveBegin, r.request)                                                                           \
     X(15, event::CollectiveEnd, r.operation, r.neighbourhood, r.in_place, r.comm, r.root, r.sent, r.received,          \
       r.request)                                                                                                       \
-    X(16, event::BlockSizes, r.direction, r.first, r.ranks, r.bytes)                                                        \
+    X(16, event::BlockSizes, r.direction, r.first, r.ranks, r.bytes)                                                   \
     X(17, event::CommCreate, r.comm)                                                                                   \
     X(18, event::CommDestroy, r.comm)                                                                                  \
     X(19, event::WindowCreate, r.window, r.bytes)                                                                      \
@@ -83,7 +99,16 @@ inline constexpr uint64_t first_call_site_code = 48;
     X(35, event::Value, r.name, r.value)                                                                               \
     X(36, event::Mark, r.name)                                                                                         \
     X(37, event::Recording, r.on)                                                                                      \
-    X(38, Sample, r.kind, r.system_thread, r.thread, r.site, r.amount)
+    X(38, Sample, r.kind, r.system_thread, r.thread, r.site, r.amount)                                                 \
+    X(39, record::LeaveLocal, r.elapsed)                                                                               \
+    X(40, record::ExpectInto, r.comm, r.from, r.tag, r.room)                                                           \
+    X(41, event::Argument, r.kind, r.text, r.value, r.detail)                                                          \
+    X(42, record::CallTotals, r.call_site, r.enclosing, r.dropped, r.calls, r.time, r.longest)                         \
+    X(43, event::Total, r.measure, r.amount)                                                                           \
+    X(44, event::Dropped, r.length, r.run)                                                                             \
+    X(45, event::PeerTotals, r.comm, r.to, r.one_sided, r.messages, r.bytes)                                           \
+    X(46, event::SizeTotals, r.messages, r.bytes)                                                                      \
+    X(47, BlockRepeat, r.list, r.length, r.first, r.count)
 // clang-format on
 
 template <typename Record>
@@ -102,6 +127,10 @@ inline size_t field_count(uint64_t code) {
     COMMTRAIL_RECORDS(COMMTRAIL_COUNT_FIELDS)
     if (code < first_call_site_code) throw Malformed();
     return 1;
+}
+
+constexpr bool ends_call(uint64_t code) {
+    return code == code_of<record::Leave> || code == code_of<record::LeaveNow> || code == code_of<record::LeaveLocal>;
 }
 
 /// No record has more than a code and eight fields.

@@ -71,6 +71,10 @@ void Stream::settle_polls() {
     limit_ = enter_limit_ + room_for_a_call;
 }
 
+void Stream::put_blocks(std::span<const event::BlockSizes> runs, CallSiteId call_site) {
+    block_lists_.write(runs, raw(call_site), section_->block.sequence, [&](const auto& record) { put(record); });
+}
+
 void Stream::make_room() {
     if (limit_ == nullptr) settle_polls();
     if (cursor_ >= enter_limit_) spill();

@@ -23,6 +23,7 @@ public:
         commit(put_enter(cursor_, call_site, now));
     }
     [[gnu::always_inline]] void leave(Ticks now) { put_timed<record::Leave>(now); }
+    [[gnu::always_inline]] void leave_local(Ticks now) { put_timed<record::LeaveLocal>(now); }
     [[gnu::always_inline]] void set_time(Ticks now) { put_timed<record::Time>(now); }
 
     template <typename Record>
@@ -31,6 +32,9 @@ public:
             make_room();
         commit(put_record(cursor_, record));
     }
+
+    /// The blocks of the collective that `call_site` has just begun.
+    void put_blocks(std::span<const event::BlockSizes> runs, CallSiteId call_site);
 
     /// None in a stream that forgets. Call it just before putting the record that starts the request.
     RequestId new_request() {
@@ -100,7 +104,9 @@ private:
     [[gnu::always_inline]] void put_timed(Ticks now) {
         if (cursor_ >= limit_) [[unlikely]]
             make_room();
-        commit(put_record(cursor_, Record{advance(now)}));
+        Record record;
+        record.elapsed = advance(now);
+        commit(put_record(cursor_, record));
     }
 
     uint64_t number_of(RequestId id) { return requests_.encode(id); }
@@ -146,6 +152,7 @@ private:
     Writer* writer_ = nullptr;
     size_t block_size_ = 0;
     std::unique_ptr<uint64_t[]> scratch_;
+    BlockListWriter block_lists_;
 };
 
 /// The calls that a run of polls stands for. `time` is that of the record before, and moves to the end of the run.

@@ -3,6 +3,7 @@
 
 #include "output/journal/placed_journal.hpp"
 #include "output/journal/records.hpp"
+#include "output/model/arguments.hpp"
 #include "output/model/unknown_size.hpp"
 
 namespace commtrail::journal {
@@ -19,6 +20,7 @@ bool is_in_range(Field field) {
     if constexpr (std::is_same_v<Field, RmaStage>) return field <= RmaStage::remote;
     if constexpr (std::is_same_v<Field, Access>) return field <= Access::read_write;
     if constexpr (std::is_same_v<Field, Whence>) return field <= Whence::end;
+    if constexpr (std::is_same_v<Field, ArgumentKind>) return raw(field) < argument_names.size();
     return true;
 }
 
@@ -32,6 +34,8 @@ template <typename Record>
 [[gnu::always_inline]] inline bool names_a_real_peer(const Record& record, const PlacedJournal& process) {
     if constexpr (std::is_same_v<Record, event::Send>) {
         return is_below(record.to, process.peer_counts, record.comm) && raw(record.tag) >= 0;
+    } else if constexpr (std::is_same_v<Record, event::PeerTotals>) {
+        return is_below(record.to, process.peer_counts, record.comm);
     } else if constexpr (is_one_of<Record, event::Receive, event::Probe>) {
         if (is_unknown(record.bytes)) [[unlikely]] {
             return std::is_same_v<Record, event::Receive> && (record.tag == Tag::any || raw(record.tag) >= 0) &&
@@ -60,7 +64,7 @@ template <typename Record>
     const auto translate_field = [&]<typename Field>(Field & field) __attribute__((always_inline)) {
         if constexpr (is_one_of<Field, CommId, WindowId, FileId, GroupId, NameId>) {
             field = process.ids(field);
-            is_sound &= field != Field::none;
+            is_sound &= field != Field::none || std::is_same_v<Record, event::Argument>;
         } else {
             is_sound &= is_in_range(field);
         }

@@ -38,6 +38,20 @@ enum class RmaKind : uint8_t { put, get, accumulate, get_accumulate, fetch_and_o
 enum class RmaStage : uint8_t { local, remote };
 enum class Access : uint8_t { read_only, write_only, read_write };
 enum class Whence : uint8_t { start, current, end };
+enum class ArgumentKind : uint8_t;  ///< See arguments.hpp.
+/// What a `Total` measures. The numbers are stored.
+enum class Measure : uint8_t {
+    sent,
+    received,
+    computation,
+    stretch,
+    stretch_to_end,
+    inclusive,
+    mpi_inside,
+    fruitless_polls,
+    polling,
+    completed,
+};
 
 namespace event {
 
@@ -113,7 +127,14 @@ struct Awaited {
     Tag tag = Tag::none;
     RequestId request = RequestId::none;
     Bytes sent{};
-    Bytes received{};
+    Bytes received{};  ///< For a receive, the size of its buffer plus 1, or 0 if that is not known.
+};
+/// A fact about the arguments of the enclosing call. It stays if the call fails.
+struct Argument {
+    ArgumentKind kind{};
+    NameId text = NameId::none;  ///< May be none.
+    int64_t value = 0;
+    int64_t detail = 0;
 };
 
 // Collectives. A nonblocking or persistent one begins in one call and ends, with the same request, in another.
@@ -250,6 +271,43 @@ struct Mark {
     NameId name = NameId::none;
 };
 
+// Totals, of what is counted and not stored. No other event counts it.
+/// Calls of one function or region from one path.
+struct CallTotals {
+    RegionId region = RegionId::none;
+    SiteId site = SiteId::none;
+    RegionId enclosing = RegionId::none;  ///< The user region around them, where they are `dropped`.
+    /// They belong to a Dropped. Otherwise they are short local calls, made between the stored calls before this event,
+    /// and in the user region that is open here.
+    bool dropped = false;
+    uint64_t calls = 0;
+    Ticks time{};  ///< Without the calls and regions inside.
+    Ticks longest{};
+};
+/// A further sum of the CallTotals before it.
+struct Total {
+    Measure measure = Measure::sent;
+    uint64_t amount = 0;
+};
+/// The location's earlier events were dropped. Their totals follow, and then an Enter for each region that was open.
+struct Dropped {
+    Ticks length{};  ///< Since the location's first event.
+    Ticks run{};     ///< Since MPI_Init returned, or else `length`.
+};
+/// Dropped messages or one-sided transfers to one peer. `comm` may stand for others that have the same members.
+struct PeerTotals {
+    CommId comm = CommId::none;
+    Rank to = Rank::none;
+    bool one_sided = false;
+    uint64_t messages = 0;
+    Bytes bytes{};
+};
+/// Dropped messages whose sizes have the same number of bits.
+struct SizeTotals {
+    uint64_t messages = 0;
+    Bytes bytes{};
+};
+
 }  // namespace event
 
 struct Event {
@@ -260,7 +318,8 @@ struct Event {
                               event::RmaCollectiveEnd, event::RmaTransfer, event::RmaComplete, event::RmaLock,
                               event::RmaUnlock, event::RmaSync, event::RmaGroupSync, event::FileOpen, event::FileClose,
                               event::FileSeek, event::IoBegin, event::IoComplete, event::Counter, event::Value,
-                              event::Mark, event::ProgramBegin, event::ProgramEnd, event::Recording>;
+                              event::Mark, event::ProgramBegin, event::ProgramEnd, event::Recording, event::Argument,
+                              event::CallTotals, event::Total, event::Dropped, event::PeerTotals, event::SizeTotals>;
     Ticks time;
     Body body;
 };

@@ -5,12 +5,9 @@
 namespace commtrail {
 
 FunctionRow function_named(std::string_view name) {
-    static constexpr FunctionRow rows[] = {
-#include "function_kinds.inc"
-    };
     static const auto by_name = [] {
         std::unordered_map<std::string_view, FunctionRow> all;
-        for (const FunctionRow& row : rows) all[row.name] = row;
+        for (const FunctionRow& row : function_rows) all[row.name] = row;
         return all;
     }();
     const auto found = by_name.find(name);

@@ -10,6 +10,7 @@ namespace commtrail {
 enum class FunctionKind : uint8_t {
     user,   ///< Not an MPI function, but a region of the program.
     other,  ///< The events inside the call tell all that matters.
+    local,  ///< Involves no other process, and makes nothing that a trace defines. A short call is only counted.
     init,
     finalize,
     session_init,
@@ -74,6 +75,11 @@ struct FunctionRow {
     std::string_view name;
     Role role = Role::function;
     FunctionKind kind = FunctionKind::other;
+};
+
+/// Indexed by Function.
+inline constexpr FunctionRow function_rows[] = {
+#include "function_kinds.inc"
 };
 
 /// `name` is the C spelling. A name that functions.txt lacks gets the defaults.

@@ -32,9 +32,8 @@ void add_names(const Stored& stored, Catalogue& to) {
     }
     for (const auto& [ref, name] : stored.parameters) {
         to.parameter_names.set(ref, to.names[name]);
-        for (uint32_t row = 0; stored.is_ours && row < parameter_names.size(); ++row) {
-            if (parameter_names[row] == stored.text(name)) to.parameters.set(ref, Parameter{row});
-        }
+        if (stored.is_ours && ref < parameter_count && parameter_name(ref) == stored.text(name))
+            to.parameters.set(ref, Parameter{ref});
     }
     for (const auto& [ref, members] : stored.metric_classes) {
         for (const Ref member : members) {
@@ -69,18 +68,29 @@ void add_locations(const Stored& stored, Catalogue& to) {
         const Ref group = location == stored.locations.end() ? OTF2_UNDEFINED_LOCATION_GROUP : location->second.group;
         processes.emplace(group, main_threads[ref] = add_process(group));
     }
-    std::vector<std::tuple<WorldRank, bool, OTF2_LocationRef>> order;
+    enum class Place { main_thread, thread, meter };
+    std::vector<std::tuple<WorldRank, Place, OTF2_LocationRef, uint64_t>> order;
     for (const auto& [ref, location] : stored.locations) {
         const Ref process = process_of(location.group);
         if (!processes.contains(process)) processes[process] = add_process(process);
         const bool is_main = main_threads.contains(ref);
-        order.emplace_back(is_main ? main_threads[ref] : processes[process], !is_main, ref);
+        order.emplace_back(is_main ? main_threads[ref] : processes[process],
+                           is_main ? Place::main_thread : Place::thread, ref, location.events);
+    }
+    // Our metric locations hold samples. Those of other tools hold counters, and follow the threads of their process.
+    // One that measures a node or the machine belongs to no process, and is shown with the first rank.
+    for (const auto& [ref, location] : stored.metric_locations) {
+        if (stored.is_ours) break;
+        if (to.definitions.processes.size() == 0) add_process(location.group);
+        const auto process = processes.find(process_of(location.group));
+        order.emplace_back(process != processes.end() ? process->second : WorldRank{0}, Place::meter, ref,
+                           location.events);
     }
     std::sort(order.begin(), order.end());
     Location last;
-    for (const auto& [rank, is_other, ref] : order) {
+    for (const auto& [rank, place, ref, events] : order) {
         const uint32_t next_thread = rank == last.rank ? last.thread + 1 : 0;
-        last = {rank, stored.is_ours ? static_cast<uint32_t>(ref >> 32) : next_thread, stored.locations.at(ref).events};
+        last = {rank, stored.is_ours ? static_cast<uint32_t>(ref >> 32) : next_thread, events};
         to.definitions.locations.add(last);
         to.locations.add({ref, last.events > 0});
     }
@@ -113,7 +123,8 @@ Region translate(const Stored& stored, const Stored::Region& region) {
 void add_regions(const Stored& stored, Catalogue& to) {
     std::map<std::pair<std::string, Role>, RegionId> known;
     for (const auto& [ref, row] : stored.regions) {
-        if (row.paradigm == OTF2_PARADIGM_SAMPLING) continue;
+        const bool is_program = stored.is_ours && row.paradigm == OTF2_PARADIGM_MEASUREMENT_SYSTEM;
+        if (row.paradigm == OTF2_PARADIGM_SAMPLING || is_program) continue;
         const Region region = translate(stored, row);
         const auto [place, is_new] = known.try_emplace({region.name, region.role});
         if (is_new || stored.is_ours) place->second = to.definitions.regions.add(region);

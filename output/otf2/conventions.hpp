@@ -6,6 +6,7 @@
 #include <array>
 #include <string_view>
 
+#include "output/model/arguments.hpp"
 #include "output/model/definitions.hpp"
 #include "output/model/events.hpp"
 
@@ -21,12 +22,12 @@ enum class Attribute : uint32_t {
     offset,         ///< IoOperationBegin.
     send_mode,      ///< MpiIsend: a SendMode other than standard.
     comm,           ///< MpiIrecvRequest that never completes, and the parameters probe and awaited_*.
-    peer,           ///< The same, and the first rank of a share. Negative values are those of Rank.
+    peer,           ///< The same, and the first rank of blocks unless they follow those before. Below 0, a Rank.
     tag,            ///< The same. Negative values are those of Tag.
     unknown_size,   ///< MpiRecv and MpiIrecv: the length is that of the buffer, or 0. Also `wildcard_receive`.
     truncated,      ///< The same, for a message that was longer than its buffer.
-    value,          ///< The number of a parameter.
-    ranks,          ///< A share of more than one rank.
+    value,          ///< Of an argument. In version 1, the number of any parameter.
+    ranks,          ///< Blocks of more than one rank.
     neighbourhood,  ///< MpiCollectiveEnd and NonBlockingCollectiveComplete.
     in_place,       ///< The same.
     window_bytes,   ///< RmaWinCreate.
@@ -34,6 +35,18 @@ enum class Attribute : uint32_t {
     received,       ///< The same.
     thread,         ///< A sample: `Sample::thread`. A sample has `site` too.
     system_thread,  ///< The same.
+    // The fields of these names, of the events that are stored as parameters.
+    detail,
+    list,
+    length,
+    first,
+    region,
+    enclosing,
+    dropped,
+    longest,
+    measure,
+    run,
+    one_sided,
 };
 
 struct AttributeRow {
@@ -62,11 +75,21 @@ inline constexpr auto attributes = std::to_array<AttributeRow>({
     {"Received", OTF2_TYPE_UINT64},
     {"Thread", OTF2_TYPE_UINT32},
     {"SystemThread", OTF2_TYPE_UINT32},
+    {"Detail", OTF2_TYPE_INT64},
+    {"List", OTF2_TYPE_UINT8},
+    {"Length", OTF2_TYPE_UINT32},
+    {"First", OTF2_TYPE_UINT32},
+    {"Region", OTF2_TYPE_REGION},
+    {"EnclosingRegion", OTF2_TYPE_REGION},
+    {"Dropped", OTF2_TYPE_UINT8},
+    {"LongestTicks", OTF2_TYPE_UINT64},
+    {"Measure", OTF2_TYPE_UINT8},
+    {"RunTicks", OTF2_TYPE_UINT64},
+    {"OneSided", OTF2_TYPE_UINT8},
 });
 
-/// Events that are stored as a ParameterString. All but `mark` have
-/// an empty string, and their number in the attribute `value`. Any other parameter is an event::Value, and a Metric is
-/// an event::Counter, named by its member.
+/// Events that are stored as a parameter, under these ids. `mark` and the arguments are strings, and the others
+/// unsigned integers. Any further parameter is an event::Value, and a Metric is an event::Counter, named by its member.
 enum class Parameter : uint32_t {
     probe,               ///< The value is the bytes.
     send_share,          ///< The bytes.
@@ -76,10 +99,51 @@ enum class Parameter : uint32_t {
     awaited_request,     ///< The request.
     mark,
     wildcard_receive,  ///< The request of a receive whose sender or tag MPI does not tell. `received` is its buffer.
+    repeated_blocks,   ///< `BlockRepeat::count`.
+    call_totals,       ///< The calls. Their time is `busy`.
+    total,             ///< The amount.
+    dropped,           ///< The length.
+    peer_totals,       ///< The messages. Their bytes are `sent`.
+    size_totals,       ///< The same.
+    first_argument,    ///< One for each ArgumentKind, with the text.
 };
-inline constexpr std::array<std::string_view, 8> parameter_names{
-    "Probed bytes",       "Block sent",      "Block received", "Awaited message",
-    "Awaited collective", "Awaited request", "Mark",           "Wildcard receive"};
+inline constexpr uint32_t parameter_count = raw(Parameter::first_argument) + argument_names.size();
+
+constexpr bool is_argument(Parameter parameter) {
+    return parameter >= Parameter::first_argument && raw(parameter) < parameter_count;
+}
+
+inline std::string parameter_name(uint32_t id) {
+    constexpr std::array<std::string_view, raw(Parameter::first_argument)> names{"Probed bytes",
+                                                                                 "Block sent",
+                                                                                 "Block received",
+                                                                                 "Awaited message",
+                                                                                 "Awaited collective",
+                                                                                 "Awaited request",
+                                                                                 "Mark",
+                                                                                 "Wildcard receive",
+                                                                                 "Blocks repeated",
+                                                                                 "Counted calls",
+                                                                                 "Counted amount",
+                                                                                 "Dropped ticks",
+                                                                                 "Counted messages to a peer",
+                                                                                 "Counted messages of a size"};
+    return id < names.size() ? std::string(names[id]) : "Argument: " + std::string(argument_names[id - names.size()]);
+}
+
+/// Blocks name their first rank only where it is not the one that this expects.
+class NextBlock {
+public:
+    Rank first(Direction direction) const { return direction == direction_ ? next_ : Rank{0}; }
+    void pass(const event::BlockSizes& run) {
+        direction_ = run.direction;
+        next_ = static_cast<Rank>(static_cast<uint32_t>(run.first) + run.ranks);
+    }
+
+private:
+    Direction direction_ = Direction::send;
+    Rank next_{0};
+};
 
 // String properties of the root of the system tree. Each may repeat; fields are separated by one space, and an id
 // that is none is 4294967295.

@@ -28,6 +28,7 @@ public:
         write_paradigms();
         write_locations();
         write_regions();
+        write_programs();
         write_groups();
         write_comms();
         write_annotations();
@@ -118,6 +119,20 @@ private:
         }
     }
 
+    /// Scalasca needs a region for each distinct ProgramBegin.
+    void write_programs() {
+        std::set<std::string> commands;
+        for (const Process& process : all_.processes) {
+            const std::string_view path = all_.name(process.program).substr(0, longest_string);
+            std::string command(path);
+            for (const NameId argument : process.arguments) (command += ' ') += all_.name(argument);
+            if (!commands.insert(command).second) continue;
+            put(OTF2_GlobalDefWriter_WriteRegion, regions_++, text(path.substr(path.rfind('/') + 1)), text(command),
+                text(""), OTF2_REGION_ROLE_ARTIFICIAL, OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_REGION_FLAG_NONE,
+                text(""), 0, 0);
+        }
+    }
+
     void write_group(OTF2_GroupRef id, OTF2_GroupType type, const std::vector<uint64_t>& members) {
         put(OTF2_GlobalDefWriter_WriteGroup, id, text(""), type, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
             members.size(), members.data());
@@ -172,12 +187,14 @@ private:
         }
         for (uint8_t kind = 0; !all_.samples.empty() && kind < sample_kind_names.size(); ++kind)
             write_sample_kind(SampleKind{kind});
-        for (uint32_t id = 0; id < parameter_names.size(); ++id) {
-            put(OTF2_GlobalDefWriter_WriteParameter, id, text(parameter_names[id]), OTF2_PARAMETER_TYPE_STRING);
+        for (uint32_t id = 0; id < parameter_count; ++id) {
+            const bool is_text = Parameter{id} == Parameter::mark || is_argument(Parameter{id});
+            put(OTF2_GlobalDefWriter_WriteParameter, id, text(parameter_name(id)),
+                is_text ? OTF2_PARAMETER_TYPE_STRING : OTF2_PARAMETER_TYPE_UINT64);
         }
         for (const NameId name : numbering_.values) {
             put(OTF2_GlobalDefWriter_WriteParameter, numbering_.parameter(name), Numbering::string(name),
-                OTF2_PARAMETER_TYPE_STRING);
+                OTF2_PARAMETER_TYPE_INT64);
         }
         for (uint32_t id = 0; id < attributes.size(); ++id) {
             put(OTF2_GlobalDefWriter_WriteAttribute, id, text(attributes[id].name), text(""), attributes[id].type);

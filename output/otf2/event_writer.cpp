@@ -1,7 +1,9 @@
 #include "output/otf2/event_writer.hpp"
 
 #include "output/model/unknown_size.hpp"
+#include "output/mpi/block_lists.hpp"
 #include "output/otf2/check.hpp"
+#include "output/stream/calls.hpp"
 
 namespace commtrail::otf2 {
 namespace {
@@ -28,16 +30,36 @@ public:
     Records(OTF2_EvtWriter* stream, const Numbering& numbering, const Process& process, std::string_view action)
         : stream_(stream), numbering_(numbering), process_(process), action_(action) {}
 
-    [[gnu::always_inline]] void write(const Event& event) {
-        time_ = event.time.value;
-        // Predicted branches to inlined code beat the table of functions that a visit goes through.
-        write_one_of(event.body, std::make_index_sequence<std::variant_size_v<Event::Body>>());
+    void write(std::span<const Event> events) {
+        const Event* next = events.data();
+        const Event* const end = next + events.size();
+        if (!blocks_.empty()) next = gather_blocks(next, end);
+        while (next != end) {
+            time_ = next->time.value;
+            if (std::holds_alternative<BlockSizes>(next->body)) {
+                next = gather_blocks(next, end);
+            } else {
+                write_one_of(next++->body, std::make_index_sequence<std::variant_size_v<Event::Body>>());
+            }
+        }
     }
 
 private:
+    /// Predicted branches to inlined code beat the table of functions that a visit goes through.
     template <size_t... kinds>
     [[gnu::always_inline]] bool write_one_of(const Event::Body& body, std::index_sequence<kinds...>) {
         return ((body.index() == kinds && (write(*std::get_if<kinds>(&body)), true)) || ...);
+    }
+
+    /// A list of blocks is written when it is whole. At least a Leave follows it, though that may be in the next batch.
+    const Event* gather_blocks(const Event* next, const Event* end) {
+        for (; next != end && std::holds_alternative<BlockSizes>(next->body); ++next)
+            blocks_.push_back(*std::get_if<BlockSizes>(&next->body));
+        if (next == end) return next;
+        block_lists_.write(blocks_, raw(call_.site) + raw(call_.region), 0,
+                           [this](const auto& record) { write(record); });
+        blocks_.clear();
+        return next;
     }
 
     /// Writes one record, with the attributes that have been added since the last.
@@ -60,11 +82,13 @@ private:
         add(Attribute::peer, {.int32 = raw(peer)});
         add(Attribute::tag, {.int32 = raw(tag)});
     }
-    void put_number(OTF2_ParameterRef parameter, int64_t value) {
-        add(Attribute::value, {.int64 = value});
-        put(OTF2_EvtWriter_ParameterString, parameter, Numbering::string(NameId::none));
+    void add_number(Attribute attribute, uint64_t value) {
+        if (value != 0)
+            add(attribute, {.uint64 = value});  // On a little-endian machine, this sets the narrower members too.
     }
-    void put_parameter(Parameter parameter, uint64_t value) { put_number(raw(parameter), static_cast<int64_t>(value)); }
+    void put_parameter(Parameter parameter, uint64_t value) {
+        put(OTF2_EvtWriter_ParameterUnsignedInt, raw(parameter), value);
+    }
 
     /// One more than the frames of `site` that the previous call did not have. A caller has a lower id than its callee.
     uint32_t unwind_distance(SiteId site) {
@@ -83,6 +107,7 @@ private:
     }
 
     [[gnu::always_inline]] void write(const Enter& e) {
+        call_ = {e.region, e.site};
         if (e.site != SiteId::none) add(Attribute::site, {.sourceCodeLocationRef = raw(e.site)});
         if (e.polls != 0) [[unlikely]] {
             add(Attribute::polls, {.uint64 = e.polls});
@@ -149,8 +174,8 @@ private:
         add_envelope(e.comm, e.peer, e.tag);
         add_flag(Attribute::neighbourhood, e.neighbourhood);
         add_flag(Attribute::in_place, e.in_place);
-        if (e.sent != Bytes{}) add(Attribute::sent, {.uint64 = e.sent.value});
-        if (e.received != Bytes{}) add(Attribute::received, {.uint64 = e.received.value});
+        add_number(Attribute::sent, e.sent.value);
+        add_number(Attribute::received, e.received.value);
         switch (e.kind) {
             case Awaited::Kind::message: return put_parameter(Parameter::awaited_message, 0);
             case Awaited::Kind::collective: return put_parameter(Parameter::awaited_collective, raw(e.operation));
@@ -158,7 +183,14 @@ private:
         }
     }
 
+    void write(const Argument& e) {
+        add_number(Attribute::value, static_cast<uint64_t>(e.value));
+        add_number(Attribute::detail, static_cast<uint64_t>(e.detail));
+        put(OTF2_EvtWriter_ParameterString, raw(Parameter::first_argument) + raw(e.kind), Numbering::string(e.text));
+    }
+
     void write(const CollectiveBegin& e) {
+        next_block_ = {};
         if (e.request == RequestId::none) return put(OTF2_EvtWriter_MpiCollectiveBegin);
         put(OTF2_EvtWriter_NonBlockingCollectiveRequest, raw(e.request));
     }
@@ -172,9 +204,16 @@ private:
         put_end(OTF2_EvtWriter_NonBlockingCollectiveComplete, raw(e.request));
     }
     void write(const BlockSizes& e) {
-        add(Attribute::peer, {.int32 = raw(e.first)});
+        if (e.first != next_block_.first(e.direction)) add(Attribute::peer, {.int32 = raw(e.first)});
+        next_block_.pass(e);
         if (e.ranks != 1) add(Attribute::ranks, {.uint32 = e.ranks});
         put_parameter(e.direction == Direction::send ? Parameter::send_share : Parameter::receive_share, e.bytes.value);
+    }
+    void write(const BlockRepeat& e) {
+        add_number(Attribute::list, e.list);
+        add_number(Attribute::length, e.length);
+        add_number(Attribute::first, e.first);
+        put_parameter(Parameter::repeated_blocks, e.count);
     }
     void write(const CommCreate& e) { put(OTF2_EvtWriter_CommCreate, raw(e.comm)); }
     void write(const CommDestroy& e) { put(OTF2_EvtWriter_CommDestroy, raw(e.comm)); }
@@ -238,8 +277,37 @@ private:
         const OTF2_MetricValue value{.floating_point = e.value};
         put(OTF2_EvtWriter_Metric, numbering_.metric(e.name), 1, &type, &value);
     }
-    void write(const Value& e) { put_number(numbering_.parameter(e.name), e.value); }
+    void write(const Value& e) { put(OTF2_EvtWriter_ParameterInt, numbering_.parameter(e.name), e.value); }
     void write(const Mark& e) { put(OTF2_EvtWriter_ParameterString, raw(Parameter::mark), Numbering::string(e.name)); }
+
+    void write(const CallTotals& e) {
+        if (e.region != RegionId::none) add(Attribute::region, {.regionRef = raw(e.region)});
+        if (e.site != SiteId::none) add(Attribute::site, {.sourceCodeLocationRef = raw(e.site)});
+        if (e.enclosing != RegionId::none) add(Attribute::enclosing, {.regionRef = raw(e.enclosing)});
+        add_flag(Attribute::dropped, e.dropped);
+        add_number(Attribute::busy, e.time.value);
+        add_number(Attribute::longest, e.longest.value);
+        put_parameter(Parameter::call_totals, e.calls);
+    }
+    void write(const Total& e) {
+        add_number(Attribute::measure, raw(e.measure));
+        put_parameter(Parameter::total, e.amount);
+    }
+    void write(const Dropped& e) {
+        add_number(Attribute::run, e.run.value);
+        put_parameter(Parameter::dropped, e.length.value);
+    }
+    void write(const PeerTotals& e) {
+        add(Attribute::comm, {.commRef = raw(e.comm)});
+        add(Attribute::peer, {.int32 = raw(e.to)});
+        add_flag(Attribute::one_sided, e.one_sided);
+        add_number(Attribute::sent, e.bytes.value);
+        put_parameter(Parameter::peer_totals, e.messages);
+    }
+    void write(const SizeTotals& e) {
+        add_number(Attribute::sent, e.bytes.value);
+        put_parameter(Parameter::size_totals, e.messages);
+    }
 
     OTF2_EvtWriter* stream_;
     const Numbering& numbering_;
@@ -251,6 +319,10 @@ private:
     OTF2_AttributeList* added_ = nullptr;
     std::vector<std::pair<OTF2_CallingContextRef, SiteId>> open_calls_;
     SiteId previous_site_ = SiteId::none;
+    CallAtSite call_;  ///< The last that was entered.
+    std::vector<BlockSizes> blocks_;
+    BlockListWriter block_lists_;
+    NextBlock next_block_;
 };
 
 EventWriter::EventWriter(OTF2_EvtWriter* stream, const Numbering& numbering, const Process& process,
@@ -259,8 +331,6 @@ EventWriter::EventWriter(OTF2_EvtWriter* stream, const Numbering& numbering, con
 
 EventWriter::~EventWriter() = default;
 
-void EventWriter::write(std::span<const Event> events) {
-    for (const Event& event : events) records_->write(event);
-}
+void EventWriter::write(std::span<const Event> events) { records_->write(events); }
 
 }  // namespace commtrail::otf2

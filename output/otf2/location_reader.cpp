@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "output/model/unknown_size.hpp"
-
 namespace commtrail::otf2 {
 namespace {
 
@@ -16,8 +14,6 @@ size_t buffer_bytes(const Catalogue& catalogue) {
 
 /// Zero is a request like any other in OTF2.
 RequestId request_of(uint64_t id) { return RequestId{id == 0 ? UINT64_MAX - 1 : id}; }
-
-Bytes mark_size(Bytes room, bool is_cut) { return is_cut ? truncated_size(room) : unknown_size(room); }
 
 uint64_t attribute_value(Fields& fields) {
     switch (fields.byte()) {
@@ -78,7 +74,7 @@ void LocationReader::take_attributes(Fields& fields) {
         const uint64_t value = attribute_value(fields);
         if (name == Catalogue::foreign_attribute) continue;
         values_[raw(name)] = value;
-        present_ |= 1U << raw(name);
+        present_ |= uint64_t{1} << raw(name);
     }
 }
 
@@ -102,9 +98,14 @@ void LocationReader::take_message(RecordType type, Fields& fields) {
     } else {
         has_completions_ |= !blocks;
         const bool is_known = !attribute<bool>(Attribute::unknown_size);
-        const Bytes size = is_known ? bytes : mark_size(bytes, attribute<bool>(Attribute::truncated));
+        const Bytes size = is_known ? bytes : unsure_size(bytes);
         add_if(other != Rank::none, Receive{on, other, tag, size, request});
     }
+}
+
+void LocationReader::begin_collective(RequestId request) {
+    next_block_ = {};
+    out_.add(CollectiveBegin{request});
 }
 
 void LocationReader::take_collective_end(Fields& fields, bool blocks) {
@@ -126,10 +127,7 @@ void LocationReader::take_collective_end(Fields& fields, bool blocks) {
 
 void LocationReader::take_call_or_message(RecordType type, Fields& fields) {
     switch (type) {
-        case RecordType::enter: {
-            const auto line = attribute<uint64_t>(Attribute::site, OTF2_UNDEFINED_SOURCE_CODE_LOCATION);
-            return enter(region(fields), find(catalogue_.source_lines, OTF2_MAPPING_SOURCE_CODE_LOCATION, line));
-        }
+        case RecordType::enter: return enter(region(fields), site_attribute());
         case RecordType::leave: return leave(region(fields));
         case RecordType::context_enter: {
             const uint32_t context = local_.global_ref(OTF2_MAPPING_CALLING_CONTEXT, fields.number32());
@@ -146,7 +144,7 @@ void LocationReader::take_call_or_message(RecordType type, Fields& fields) {
             has_posts_ = true;
             return out_.add(
                 ReceivePost{request_of(fields.number()), comm_attribute(), peer_attribute(), tag_attribute()});
-        case RecordType::collective_begin: return out_.add(CollectiveBegin{});
+        case RecordType::collective_begin: return begin_collective(RequestId::none);
         case RecordType::collective_end: return take_collective_end(fields, true);
         default: return take_other(type, fields);
     }
@@ -160,7 +158,7 @@ void LocationReader::take_call_or_message(RecordType type, Fields& fields) {
         case RecordType::icollective_request: {
             const RequestId request = request_of(fields.number());
             if (!catalogue_.is_ours && current_call() == FunctionKind::neighbourhood) among_neighbours_.insert(request);
-            return out_.add(CollectiveBegin{request});
+            return begin_collective(request);
         }
         case RecordType::icollective_complete: return take_collective_end(fields, false);
         case RecordType::comm_create: return add_on_comm(CommCreate{comm(fields.number())});
@@ -193,41 +191,6 @@ void LocationReader::take_metric(Fields& fields) {
                              : type == OTF2_TYPE_INT64 ? static_cast<double>(static_cast<int64_t>(bits))
                                                        : static_cast<double>(bits);
         add_named(Counter{member, value});
-    }
-}
-
-void LocationReader::take_parameter(RecordType type, Fields& fields) {
-    const uint32_t ref = local_.global_ref(OTF2_MAPPING_PARAMETER, fields.number32());
-    const bool is_string = type == RecordType::parameter_string;
-    if (is_string && (present_ >> raw(Attribute::value) & 1) == 0) return add_named(Mark{name(fields)});
-    const uint64_t value = is_string ? attribute(Attribute::value) : fields.number();
-    const auto share = [&](Direction direction) {
-        out_.add(BlockSizes{direction, peer_attribute(), attribute<uint32_t>(Attribute::ranks, 1), {value}});
-    };
-    const auto awaited = [&](Awaited::Kind kind, Operation operation, RequestId request) {
-        out_.add(Awaited{kind,
-                         operation,
-                         attribute<bool>(Attribute::neighbourhood),
-                         attribute<bool>(Attribute::in_place),
-                         comm_attribute(),
-                         peer_attribute(),
-                         tag_attribute(),
-                         request,
-                         {attribute(Attribute::sent)},
-                         {attribute(Attribute::received)}});
-    };
-    switch (catalogue_.parameters[ref]) {
-        case Parameter::probe: return add_on_comm(Probe{comm_attribute(), peer_attribute(), tag_attribute(), {value}});
-        case Parameter::wildcard_receive: {
-            const Bytes size = mark_size({attribute(Attribute::received)}, attribute<bool>(Attribute::truncated));
-            return add_on_comm(Receive{comm_attribute(), peer_attribute(), tag_attribute(), size, RequestId{value}});
-        }
-        case Parameter::send_share: return share(Direction::send);
-        case Parameter::receive_share: return share(Direction::receive);
-        case Parameter::awaited_message: return awaited(Awaited::Kind::message, {}, {});
-        case Parameter::awaited_collective: return awaited(Awaited::Kind::collective, operation(value), {});
-        case Parameter::awaited_request: return awaited(Awaited::Kind::request, {}, RequestId{value});
-        default: return add_named(Value{catalogue_.parameter_names[ref], static_cast<int64_t>(value)});
     }
 }
 

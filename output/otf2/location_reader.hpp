@@ -5,6 +5,8 @@
 
 #include <functional>
 
+#include "output/model/unknown_size.hpp"
+#include "output/mpi/block_lists.hpp"
 #include "output/mpi/function_kind.hpp"
 #include "output/otf2/catalogue.hpp"
 #include "output/otf2/local_definitions.hpp"
@@ -34,7 +36,11 @@ private:
     void take_program(Fields& fields);
     void take_metric(Fields& fields);
     void take_parameter(RecordType type, Fields& fields);
-    /// The innermost open region's name, or empty.
+    void take_text(Parameter parameter, NameId text);
+    void take_blocks(Direction direction, Bytes bytes);
+    void take_totals(Parameter parameter, uint64_t value);
+    void begin_collective(RequestId request);
+
     FunctionKind current_call() const;
 
     /// With its window and target from `fields`. The window is none if either is not defined.
@@ -59,7 +65,17 @@ private:
     CommId comm(uint64_t ref) const { return find(catalogue_.comms, OTF2_MAPPING_COMM, ref); }
     WindowId window(Fields& fields) const { return find(catalogue_.windows, OTF2_MAPPING_RMA_WIN, fields.number()); }
     FileId file(Fields& fields) const { return find(catalogue_.files, OTF2_MAPPING_IO_HANDLE, fields.number()); }
+    SiteId site_attribute() const {
+        const auto line = attribute<uint64_t>(Attribute::site, OTF2_UNDEFINED_SOURCE_CODE_LOCATION);
+        return find(catalogue_.source_lines, OTF2_MAPPING_SOURCE_CODE_LOCATION, line);
+    }
+    RegionId region_attribute(Attribute name) const {
+        return find(catalogue_.regions, OTF2_MAPPING_REGION, attribute<uint64_t>(name, OTF2_UNDEFINED_REGION));
+    }
     CommId comm_attribute() const { return comm(attribute<uint64_t>(Attribute::comm, OTF2_UNDEFINED_COMM)); }
+    Bytes unsure_size(Bytes room) const {
+        return attribute<bool>(Attribute::truncated) ? truncated_size(room) : unknown_size(room);
+    }
     Rank peer_attribute() const { return attribute(Attribute::peer, Rank::none); }
     Tag tag_attribute() const { return attribute(Attribute::tag, Tag::none); }
 
@@ -105,13 +121,15 @@ private:
     RecordFile file_;
     RepairedEvents out_;
     uint64_t time_ = 0;     ///< Of the last event, on the location's own clock.
-    uint32_t present_ = 0;  ///< A bit for each attribute that the next event has.
+    uint64_t present_ = 0;  ///< A bit for each attribute that the next event has.
     bool has_posts_ = false;
     bool has_completions_ = false;
     bool deleted_ = false;  ///< The file that is being closed has just been deleted.
     std::array<uint64_t, attributes.size()> values_{};
     std::set<std::pair<WindowId, Rank>> locks_;
     std::set<RequestId> among_neighbours_;  ///< The open neighbourhood collectives of another tool's trace.
+    BlockListReader block_lists_;
+    NextBlock next_block_;
     LocalDefinitions local_;
     Flaws& flaws_;
     std::function<void(Process)> on_program_;

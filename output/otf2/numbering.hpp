@@ -36,7 +36,7 @@ struct Numbering {
 
     OTF2_MetricRef metric(NameId name) const { return position(counters, name); }
     OTF2_MetricRef metric(SampleKind kind) const { return static_cast<uint32_t>(counters.size()) + raw(kind); }
-    OTF2_ParameterRef parameter(NameId name) const { return uint32_t{parameter_names.size()} + position(values, name); }
+    OTF2_ParameterRef parameter(NameId name) const { return parameter_count + position(values, name); }
     /// The leaves of the calling context tree come after the sites.
     OTF2_CallingContextRef context(RegionId region, SiteId site) const {
         return static_cast<uint32_t>(callers.size()) + position(calls, std::pair(region, site));

@@ -29,7 +29,7 @@ def printed_strictly(folder: Path) -> tuple[str, str]:
 def verify_independently(folder: Path, partial: bool) -> None:
     """Checks an archive with the outside verifier, or warns that there is none."""
     if VERIFY_TRACE.exists():
-        run(VERIFY_TRACE, *(["--partial"] if partial else []), folder)
+        run(VERIFY_TRACE, "--scalasca", *(["--partial"] if partial else []), folder)
     else:
         warnings.warn("the independent verifier in ../shared/tools is absent: only otf2-print checks the archives")
 
@@ -64,6 +64,11 @@ class Record:
     @property
     def thread(self) -> int:
         return self.number >> 32
+
+    @property
+    def parameter(self) -> str:
+        """Its name, or empty if the record is none."""
+        return self.text("Parameter") if self.kind.startswith("PARAMETER_") else ""
 
     @property
     def site(self) -> str:
@@ -104,7 +109,10 @@ class Archive:
                 self.events[-1].attributes = line
         metrics = {number for number, row in self.defined("LOCATION").items() if row.fields["Type"] == "METRIC"}
         self.samples = [Sample.of(event) for event in self.events if event.number in metrics]
-        self.events = [event for event in self.events if event.number not in metrics]
+        self.arguments = [event for event in self.events if event.parameter.startswith("Argument: ")]
+        self.totals = [event for event in self.events if event.parameter.startswith(("Counted ", "Dropped "))]
+        apart = {id(event) for event in self.arguments + self.totals}
+        self.events = [event for event in self.events if event.number not in metrics and id(event) not in apart]
 
     def _add(self, event: Record, stacks: dict[int, list[str]]) -> None:
         stack = stacks.setdefault(event.number, [""])
@@ -116,6 +124,10 @@ class Archive:
     def of(self, *kinds: str, rank: int | None = None, call: str | None = None) -> list[Record]:
         return [event for event in self.events
                 if event.kind in kinds and rank in (None, event.rank) and call in (None, event.call)]
+
+    def parameters(self, rank: int | None = None, call: str | None = None) -> list[Record]:
+        """Without arguments and totals."""
+        return self.of("PARAMETER_STRING", "PARAMETER_INT64", "PARAMETER_UINT64", rank=rank, call=call)
 
     def defined(self, *kinds: str) -> dict[int, Record]:
         return {row.number: row for row in self.definitions if row.kind in kinds}
@@ -145,10 +157,13 @@ class Archive:
         return [number for number, row in self.defined("LOCATION").items() if row.fields["Type"] == "CPU_THREAD"]
 
     def calls(self, rank: int) -> Counter[str]:
-        """Counts each poll of a run."""
+        """Counts each poll of a run, and the calls that are only counted."""
         counts: Counter[str] = Counter()
         for enter in self.of("ENTER", "CALLING_CONTEXT_ENTER", rank=rank):
             counts[enter.call] += int(enter.fields.get("Polls", 1))
+        for total in self.totals:
+            if total.rank == rank and total.parameter == "Counted calls" and "Dropped" not in total.fields:
+                counts[total.text("Region")] += total["Value"]
         return counts
 
     def sends(self, rank: int) -> list[tuple[str, int, int, int]]:

@@ -39,7 +39,7 @@ def require_sites_in(source: str, trace: Archive) -> None:
 def test_annotations_and_sites_in_c(in_c: Archive) -> None:
     require_sites_in("language.c", in_c)
     assert in_c.calls(0)["step"] == 1 and set(in_c.calls(0).values()) == {1}
-    value, counter, mark = in_c.of("PARAMETER_STRING", "METRIC", rank=0)[-3:]
+    value, counter, mark = in_c.of("PARAMETER_INT64", "PARAMETER_STRING", "METRIC", rank=0)[-3:]
     assert (value.call, value.text("Parameter"), value["Value"], mark.text("Value")) == ("step", "cells", -12, "done")
     assert re.search(r'"residual" <\d+>; DOUBLE; 0.25', counter.line)
     assert in_c.properties("tag") == ["5 Halo"]

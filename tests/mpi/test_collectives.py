@@ -28,10 +28,10 @@ def test_blocking_nonblocking_and_persistent_forms(tmp_path: Path) -> None:
     assert operations(trace) == EVERY_OPERATION * 3
     for end in trace.of("MPI_COLLECTIVE_END", "NON_BLOCKING_COLLECTIVE_COMPLETE"):
         assert end.fields["Root"].split()[0] == ("1" if end.text("Operation") in ROOTED else "NONE")
-    shares = trace.of("PARAMETER_STRING", rank=1, call="MPI_Alltoallv")
-    assert [(share.text("Parameter"), share["Peer"], share.fields.get("Ranks"), share["Value"])
-            for share in shares] == [
-        ("Block sent", 0, "3", 8), *[("Block received", peer, None, 4 * peer + 4) for peer in range(3)]]
+    shares = trace.parameters(rank=1, call="MPI_Alltoallv")
+    assert [(share.parameter, share.fields.get("Ranks"), share["Value"]) for share in shares] == [
+        ("Block sent", "3", 8), *[("Block received", None, 4 * peer + 4) for peer in range(3)]]
+    assert not any("Peer" in share.fields for share in shares)  # Each starts where the one before it ends.
 
 
 def test_in_place_leaves_out_the_own_block(tmp_path: Path) -> None:

@@ -35,7 +35,7 @@ def test_children_and_a_change_of_directory_with_a_bare_preload(tmp_path: Path) 
     assert sorted(str(path.relative_to(tmp_path)) for path in tmp_path.glob("*/*")) == [
         "t/traces", "t/traces.def", "t/traces.otf2"]
     trace = Archive(tmp_path / "t")
-    assert (len(trace.threads()), trace.of("PARAMETER_STRING")) == (2, [])
+    assert (len(trace.threads()), trace.parameters()) == (2, [])
     assert trace.of("ENTER", rank=0)[0].call == "MPI_T_init_thread"
 
 

@@ -48,7 +48,7 @@ def test_sends_that_share_a_handle_are_separate_requests(tmp_path: Path, threads
 def test_matched_probes_give_their_messages(tmp_path: Path) -> None:
     trace = traced(tmp_path, 2, "messages.c", "probes")
     assert trace.receives(1) == [("MPI_Recv", 0, 1, 4), ("MPI_Mrecv", 0, 2, 8), ("MPI_Wait", 0, 3, 12)]
-    assert [(probe.call, probe["Tag"], probe["Value"]) for probe in trace.of("PARAMETER_STRING")] == [
+    assert [(probe.call, probe["Tag"], probe["Value"]) for probe in trace.parameters()] == [
         ("MPI_Probe", 1, 4), ("MPI_Mprobe", 2, 8), ("MPI_Improbe", 3, 12)]
 
 

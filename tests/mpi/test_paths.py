@@ -87,7 +87,7 @@ def test_python_frames_and_annotations(tmp_path: Path, python: str) -> None:
     assert [path[1][1] for path in paths[6:]] == ["made-0:1", "made-1:1", "made-2:1"]
     assert (trace.calls(0)["decorated"], trace.calls(0)["block"]) == (3, 3)
     assert trace.path(trace.of("ENTER", call="block")[0]) == frames("main with", "<module> main")
-    assert [event["Value"] for event in trace.of("PARAMETER_STRING", "PARAMETER_INT64", call="block")] == 3 * [-7]
+    assert [event["Value"] for event in trace.of("PARAMETER_INT64", call="block")] == 3 * [-7]
 
 
 @pytest.mark.once

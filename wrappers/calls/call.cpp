@@ -40,6 +40,12 @@ void Call::mark_return() {
     state_ = State::returned;
 }
 
+void Call::leave_local() {
+    if (state_ != State::entered || thread_->stores_all_calls) return leave();
+    state_ = State::left;
+    stream_->leave_local(clock::now());
+}
+
 void Call::write_leave() {
     if (std::exchange(state_, State::left) == State::returned) return stream_->put(journal::record::LeaveNow{});
     stream_->leave(clock::now());

@@ -4,6 +4,8 @@
 #include <tuple>
 
 #include "output/base/clock.hpp"
+#include "output/mpi/function_kind.hpp"
+#include "wrappers/arguments/hooks.hpp"
 #include "wrappers/calls/thread.hpp"
 #include "wrappers/runtime/mpi.hpp"
 
@@ -20,6 +22,9 @@ public:
         if (state_ != State::left) write_leave();
     }
 
+    /// The same for a local call, which may be only counted.
+    void leave_local();
+
     /// Records what the call starts. It is withdrawn if the call fails.
     template <typename Record>
     [[gnu::always_inline]] void announce(const Record& record) {
@@ -31,14 +36,20 @@ public:
         if (state_ == State::entered) mark_return();
         stream_->put(record);
     }
+    void announce_blocks(std::span<const event::BlockSizes> runs) {
+        if (!runs.empty()) stream_->put_blocks(runs, call_site_);
+    }
     /// Ends a poll that found nothing.
     void fruitless(const journal::PollSubject& subject);
 
     RequestId new_request() { return stream_->new_request(); }
     /// Keeps track of the request that the call has stored in `variable`.
     Request& opened(const MPI_Request* variable, Request::Kind kind) {
-        return thread_->requests.add(key_of(*variable), variable, kind);
+        return *(opened_ = &thread_->requests.add(key_of(*variable), variable, kind));
     }
+    /// What `opened` has returned last, or null.
+    const Request* opened_request() const { return opened_; }
+    journal::CallSiteId call_site_id() const { return call_site_; }
     Thread& thread() { return *thread_; }
     journal::Stream& stream() { return *stream_; }
     /// The function and its site.
@@ -58,6 +69,7 @@ private:
 
     Thread* thread_ = nullptr;
     journal::Stream* stream_ = nullptr;
+    Request* opened_ = nullptr;
     journal::CallSiteId call_site_ = journal::CallSiteId::none;
     State state_ = State::entered;
 };
@@ -107,20 +119,22 @@ inline constexpr auto enter_and_leave = [](auto& call, auto...) { return call.fo
 
 /// What the preload jumps to.
 template <Function function, typename Wrapper, typename Result, typename... Arguments>
-Result entry(Arguments... arguments) {
-    if constexpr (function == Function::MPI_Init || function == Function::MPI_Init_thread ||
-                  function == Function::MPI_Session_init)
-        tracer().before_start_of_mpi();
-    CallOf<function, Result, Arguments...> call(arguments...);
+Result entry(Arguments... values) {
+    constexpr FunctionKind kind = function_rows[raw(function)].kind;
+    if constexpr (starts_mpi(kind)) tracer().before_start_of_mpi();
+    CallOf<function, Result, Arguments...> call(values...);
     const Frame frame = COMMTRAIL_OWN_FRAME;
     if (!(is_polling<Wrapper> ? call.enter_poll(function, frame) : call.enter(function, frame))) [[unlikely]]
         return call.forward_unchecked();
     // An error handler may throw through MPI.
     const struct Leaving {
         Call& call;
-        ~Leaving() { call.leave(); }
+        ~Leaving() { kind == FunctionKind::local ? call.leave_local() : call.leave(); }
     } leaving{call};
-    return Wrapper()(call, arguments...);
+    arguments::before<function>(call, values...);
+    const Result result = Wrapper()(call, values...);
+    arguments::after<function>(call, result, values...);
+    return result;
 }
 
 template <Function function, typename Wrapper, typename Result, typename... Arguments>

@@ -5,7 +5,7 @@ namespace commtrail {
 void Collective::begin_blocking() {
     if (state_ == nullptr) return;
     call_.announce(journal::record::Collective{*this});
-    for (const event::BlockSizes& sizes : block_sizes_) call_.announce(sizes);
+    call_.announce_blocks(block_sizes_);
     ++state_->entry->collectives;
 }
 

@@ -167,7 +167,7 @@ void start_collective(Call& call, Request& request, std::span<const event::Block
     request.request = call.new_request();
     request.active = request.request != RequestId::none;
     call.announce(event::CollectiveBegin{request.request});
-    for (const event::BlockSizes& sizes : block_sizes) call.announce(sizes);
+    call.announce_blocks(block_sizes);
 }
 
 void bind_completion(void** wrappers) { COMMTRAIL_ROWS_completion(COMMTRAIL_BIND) }

@@ -21,7 +21,7 @@ void fortran_entry(void* a, void* b, void* c, void* d, void* e) {
     const Function outer = std::exchange(call.thread().in_fortran, function);
     real(a, b, c, d, e);
     call.thread().in_fortran = outer;
-    call.leave();
+    function_rows[raw(function)].kind == FunctionKind::local ? call.leave_local() : call.leave();
 }
 
 template <size_t... symbol>

@@ -6,7 +6,12 @@ namespace commtrail {
 namespace {
 
 using Kind = Request::Kind;
-using journal::record::Expect;
+using journal::record::ExpectInto;
+
+/// As `Awaited::received`.
+[[gnu::always_inline]] inline Bytes room_of(int64_t count, MPI_Datatype type) {
+    return bytes_of(count, type) + Bytes{1};
+}
 
 /// Empty for MPI_PROC_NULL, which is negative in every MPI.
 [[gnu::always_inline]] inline event::Send announce_send(Call& call, MPI_Comm comm, int to, int tag, int64_t count,
@@ -27,9 +32,9 @@ using journal::record::Expect;
     return post;
 }
 
-[[gnu::always_inline]] inline CommId expect(Call& call, MPI_Comm comm, int from, int tag) {
+[[gnu::always_inline]] inline CommId expect(Call& call, MPI_Comm comm, int from, int tag, Bytes room = {}) {
     const CommId id = id_of(comm);
-    if (from != MPI_PROC_NULL) call.announce(Expect{id, rank_of(from), tag_of(tag)});
+    if (from != MPI_PROC_NULL) call.announce(ExpectInto{{id, rank_of(from), tag_of(tag)}, room});
     return id;
 }
 
@@ -83,30 +88,36 @@ constexpr auto persistent_send =
     return result;
 }
 
-constexpr auto blocking_receive = [](auto& call, void*, auto, MPI_Datatype, int from, int tag, MPI_Comm comm,
+constexpr auto blocking_receive = [](auto& call, void*, auto count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
                                      MPI_Status*& status) {
     const WantedStatus wanted(status);
-    const CommId id = expect(call, comm, from, tag);
+    const CommId id = expect(call, comm, from, tag, room_of(count, type));
     return forward_receive(call, [&](int result) {
         if (from != MPI_PROC_NULL) call.complete(arrival(id, *status, RequestId::none, result));
     });
 };
 
-constexpr auto nonblocking_receive = [](auto& call, void*, auto, MPI_Datatype, int from, int tag, MPI_Comm comm,
-                                        MPI_Request* request) {
+constexpr auto nonblocking_receive = [](auto& call, void*, auto count, MPI_Datatype type, int from, int tag,
+                                        MPI_Comm comm, MPI_Request* request) {
     const event::ReceivePost post = announce_post(call, comm, from, tag);
-    return call.forward(
-        [&] { keep(call.opened(request, Kind::receive), post.request, post.comm, post.from, post.tag); });
+    return call.forward([&] {
+        keep(call.opened(request, Kind::receive), post.request, post.comm, post.from, post.tag).collectives =
+            room_of(count, type).value;
+    });
 };
 
-constexpr auto persistent_receive = [](auto& call, void*, auto, MPI_Datatype, int from, int tag, MPI_Comm comm,
-                                       MPI_Request* request) {
-    return call.forward([&] { keep_persistent(call, request, Kind::receive, comm, from, tag); });
+constexpr auto persistent_receive = [](auto& call, void*, auto count, MPI_Datatype type, int from, int tag,
+                                       MPI_Comm comm, MPI_Request* request) {
+    return call.forward([&] {
+        keep_persistent(call, request, Kind::receive, comm, from, tag).collectives = room_of(count, type).value;
+    });
 };
 
-[[maybe_unused]] constexpr auto partitioned_receive =
-    [](auto& call, void* data, int, MPI_Count count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Info,
-       MPI_Request* request) { return persistent_receive(call, data, count, type, from, tag, comm, request); };
+[[maybe_unused]] constexpr auto partitioned_receive = [](auto& call, void* data, int partitions, MPI_Count count,
+                                                         MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Info,
+                                                         MPI_Request* request) {
+    return persistent_receive(call, data, partitions * count, type, from, tag, comm, request);
+};
 
 /// Serves the blocking form, which ends with a status, and the nonblocking one.
 constexpr auto send_and_receive = []<typename Last>(auto& call, const void*, auto count, MPI_Datatype type, int to,

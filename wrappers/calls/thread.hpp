@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "output/journal/stream.hpp"
+#include "wrappers/arguments/thread_state.hpp"
 #include "wrappers/handles/requests.hpp"
 #include "wrappers/paths/call_sites.hpp"
 #include "wrappers/runtime/tracer.hpp"
@@ -24,6 +25,8 @@ struct Thread {
     journal::Stream* stream = &forgetful;  ///< Where the next call goes.
     CallSites sites{tracer().settings.call_depth > 1 ? tracer().settings.call_depth : 0};
     RequestTable requests;
+    arguments::ThreadState arguments;
+    bool stores_all_calls = tracer().settings.all_calls;
     /// The C function of the Fortran routine that is being recorded, which is not recorded again.
     Function in_fortran = Function::count;
     /// For each open annotated region, the stream that has its Enter.

@@ -92,6 +92,7 @@ void RequestTable::put_back(Request& request) {
 
 void RequestTable::recycle(Request& request) {
     request.kind = journal::OpenHandle::Kind::unused;
+    request.active = false;
     request.block_sizes.reset();
     const BriefLock lock(request.table->busy_);
     request.next = std::exchange(request.table->spare_, &request);
