@@ -44,13 +44,12 @@ enum class Measure : uint8_t {
     sent,
     received,
     computation,
-    stretch,
-    stretch_to_end,
+
     inclusive,
     mpi_inside,
     fruitless_polls,
     polling,
-    completed,
+    in_gaps,  ///< The part of the time that short local calls took between stored calls.
 };
 
 namespace event {

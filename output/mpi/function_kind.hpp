@@ -35,6 +35,7 @@ enum class FunctionKind : uint8_t {
     test_all,      ///< May report several.
     request_peek,  ///< Tests requests and leaves them open, so no event tells whether it succeeds.
     request_free,
+    cancel,
     neighbourhood,
     comm_dup,
     comm_split,  ///< Makes communicators from the members of one parent, and is collective over that parent.
@@ -47,6 +48,7 @@ enum class FunctionKind : uint8_t {
     win_start,
     win_complete,
     win_wait,
+    win_lock,
     win_unlock,
     win_flush,
     win_flush_local,

@@ -149,7 +149,7 @@ private:
             field = static_cast<Field>(random_() % 2);
             up_to(Operation::destroy_handle), up_to(SendMode::ready), up_to(RmaKind::compare_and_swap);
             up_to(Access::read_write), up_to(Whence::end), up_to(Awaited::Kind::request), up_to(CommId{3});
-            up_to(ArgumentKind{argument_names.size() - 1}), up_to(Measure::completed);
+            up_to(ArgumentKind{argument_names.size() - 1}), up_to(Measure::in_gaps);
             up_to(Tag{INT32_MAX}), up_to(RequestId{UINT64_MAX / 2});
         } else if constexpr (std::is_class_v<Field>) {
             field.value = number();

@@ -69,7 +69,11 @@ public:
     }
     int run(auto& call, MPI_Info, MPI_Request* request) {
         auto block_sizes = std::make_unique<std::vector<event::BlockSizes>>(block_sizes_);
-        return call.forward([&] { describe(request).block_sizes = std::move(block_sizes); });
+        return call.forward([&] {
+            Request& made = describe(request);
+            made.block_sizes = std::move(block_sizes);
+            if (state_ != nullptr) made.collectives = ++state_->entry->collectives;
+        });
     }
 
     void begin_blocking();

@@ -108,6 +108,7 @@ void restart(Call& call, const MPI_Request& handle) {
     Request* request = call.thread().requests.take(key_of(handle), &handle);
     if (request == nullptr) return;
     if (request->kind == Kind::collective) {
+        request->collectives += Request::one_start;
         start_collective(call, *request, *request->block_sizes);
     } else if (request->kind != Kind::opaque) {
         const RequestId id = request->request = call.new_request();
