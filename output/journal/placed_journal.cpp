@@ -110,10 +110,7 @@ Ticks PlacedJournal::ticks_at(uint64_t date_ns) const {
 
 ClockCorrection PlacedJournal::measured_clock() const {
     const std::vector<ClockOffset>& offsets = journal.identity().offsets;
-    if (offsets.empty()) return {};
-    ClockCorrection line{offsets.front(), offsets.back()};
-    line.end.local = std::max(line.end.local, line.start.local + Ticks{1});
-    return line;
+    return offsets.empty() ? ClockCorrection() : ClockCorrection::through(offsets);
 }
 
 size_t PlacedJournal::first_block_for(uint32_t thread, Ticks time) const {

@@ -20,7 +20,7 @@ struct PlacedJournal {
     double ticks_per_nanosecond() const;
     /// What the process's clock read at this system date.
     Ticks ticks_at(uint64_t date_ns) const;
-    /// The line through the offsets that the process measured. With none, its clock is the trace's.
+    /// The correction through the offsets that the process has. With none, its clock is the trace's.
     ClockCorrection measured_clock() const;
     /// The latest block of `thread` that a reader can start at and miss nothing from `time` on, on the trace's clock.
     size_t first_block_for(uint32_t thread, Ticks time) const;

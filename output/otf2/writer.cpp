@@ -147,7 +147,7 @@ uint64_t Writer::write_stream(OTF2_LocationRef id, const ClockCorrection& clock,
 
     OTF2_DefWriter* local = check(OTF2_Archive_GetDefWriter(state_->archive, id), action);
     if (!clock.is_identity()) {
-        for (const ClockOffset& at : {clock.start, clock.end}) {
+        for (const ClockOffset& at : clock.offsets()) {
             check(OTF2_DefWriter_WriteClockOffset(local, at.local.value, at.offset, 0), action);
         }
     }

@@ -109,8 +109,8 @@ std::shared_ptr<PlacedJournal> PackTrace::load(WorldRank rank, std::vector<std::
     const Unsealed unsealed = unseal(part);
     auto process = std::make_shared<PlacedJournal>(journal::ProcessJournal(), rank);
     Uuid run;
-    if (!decode(unsealed, run, *process, process->journal.threads, process->journal.gaps) || run != index_.run ||
-        process->rank != rank) {
+    if (!decode(unsealed, run, *process, process->journal.threads, process->journal.gaps, process->clock.bends) ||
+        run != index_.run || process->rank != rank) {
         name_flaw(fmt::format("its part, at byte {}, is {}, and all its events are lost", place.offset,
                               part.size == 0         ? "missing"
                               : unsealed.description ? "of another trace"

@@ -29,7 +29,8 @@ std::pair<Blob, Outcome> make_part(const Uuid& run, const journal::PlacedJournal
             blocks.write(frames);
         }
     }
-    Blob part = sealed(journal::encoded(run, process, threads, process.journal.gaps), blocks.blob());
+    Blob part =
+        sealed(journal::encoded(run, process, threads, process.journal.gaps, process.clock.bends), blocks.blob());
     part.name = std::to_string(raw(process.rank));
     return {std::move(part), Outcome::read_events(process, [](const Location&, const Process&, EventReader& events) {
                 uint64_t count = 0;

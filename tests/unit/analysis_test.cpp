@@ -434,7 +434,6 @@ TEST(Analysis, StaysExactBehindAMessageThatIsReceivedMuchLater) {
     const Reported got(job);
     EXPECT_EQ(got.waits(), Texts{"late_sender " + std::to_string(7 * rounds) + " 0 1"});
     EXPECT_EQ(got.ideal(), 9 * rounds - 2);
-    EXPECT_EQ(got.analysis->timeline->calls.items().size(), 100'000);
 }
 
 TEST(Diff, FollowsMovedLinesAndPutsTheLargestFirst) {

@@ -110,6 +110,16 @@ Texts causes_of(Program& program) {
     return all;
 }
 
+TEST(Causes, AFindingOnTransferLinksToTheLongestTransferAndNotToAWait) {
+    Program program(2);
+    program.spend(0, 100, "main/prepare");
+    program.pass(0, 1, 10 * ms, Bytes{1 << 30});
+    program.now[0] = program.now[1];
+    program.pass(0, 1, 60 * ms, Bytes{1 << 30});
+    const Texts found = Reported(program.finalized()).rows("findings", {"cause", "from", "to"});
+    EXPECT_EQ(std::ranges::count(found, "network 110000000 170000000"), 1) << testing::PrintToString(found);
+}
+
 TEST(Causes, TheFunctionThatTakesLongerAndNotTheLargest) {
     Program program(4);
     for (int step = 0; step < 10; ++step) {

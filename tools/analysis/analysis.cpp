@@ -86,8 +86,10 @@ public:
         if (analysis_.timeline) analysis_.timeline->finish();
         analysis_.rows = analysis_.all_rows = analysis_.profile.rows();
         std::erase_if(analysis_.rows, [&](const Row* row) { return !analysis_.includes(row->location); });
-        if (stepping_ != LocationId::none)
+        if (stepping_ != LocationId::none) {
+            analysis_.step_times = steps_.times(stepping_, analysis_.runs[stepping_].length());
             analysis_.slow_steps = steps_.find_slow(stepping_, analysis_.runs[stepping_].length());
+        }
         if (analysis_.slow_steps) add_samples(*analysis_.slow_steps, trace_, analysis_.profile, analysis_.samples);
     }
 

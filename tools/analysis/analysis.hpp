@@ -63,6 +63,7 @@ struct Analysis {
     Waits waits;
     Charges charges;
     ScheduleLog schedule;
+    StepTimes step_times;
     std::optional<SlowSteps> slow_steps;
     Table<LocationId, Run> runs;
     PathSummary critical_path;

@@ -65,11 +65,7 @@ void MessageWaits::matched(const Message<CallRef>& message) {
             message.bytes_sent;
         if (receive.row != RowId::none) analysis_.profile[receive.row].received += message.bytes_sent;
     }
-    if (analysis_.timeline) {
-        const Ticks waited = without(message.sent.time, receive.waiting_since);
-        analysis_.timeline->add_message(
-            {message.sent.location, receive.location, message.sent.time, message.received.time, waited});
-    }
+    if (analysis_.timeline) analysis_.timeline->add_message(message);
     receive.need(message.sent.note, WaitKind::late_sender);
     const Moment<CallRef>& completed = message.send_completed;
     const bool is_blocking = completed.happened() && &*completed.note == &*message.sent.note;

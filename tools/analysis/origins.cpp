@@ -25,9 +25,12 @@ void Origins::started(const Call& call, Ticks since) {
     remember(lanes_[raw(call.location)], {since, call.enter, call.row, call.context});
 }
 
-void Origins::finished(const Call& call) {
+Ticks Origins::finished(const Call& call) {
     Lane& lane = lanes_[raw(call.location)];
-    if (call.starts_run) return lane.history.clear();
+    if (call.starts_run) {
+        lane.history.clear();
+        return call.enter;
+    }
     const Ticks waited_until = call.for_each_wait([&](const Call::Cause& cause, const Stretch& wait) {
         // A loop of polls has proved to be part of the wait.
         while (!lane.history.empty() && lane.history.back().begin >= wait.begin) lane.history.pop_back();
@@ -36,6 +39,7 @@ void Origins::finished(const Call& call) {
         if (cause.kind == WaitKind::collective) lane.met_all = wait.end;
     });
     remember(lane, {std::max(call.enter, waited_until), call.leave, call.row, call.context, true});
+    return waited_until;
 }
 
 Ticks Origins::last_met(const Stretch& wait, LocationId partner) {
@@ -62,6 +66,7 @@ Ticks Origins::find_excess(const Stretch& wait, LocationId partner, Ticks since,
     for_each_span(partner, wait.end, [&](const Span& span, Ticks time, auto alike) {
         if (alike == excess_.end()) return excess_.push_back({span.key(), &span, time});
         alike->time += time;
+        if (span.end - span.begin > alike->span->end - alike->span->begin) alike->span = &span;
     });
     if (compares && excess_.size() > 1) {
         for_each_span(wait.location, wait.begin, [&](const Span&, Ticks time, auto alike) {
@@ -101,7 +106,18 @@ Origins::Span Origins::trace_back(const Call& call, const Call::Cause& cause, co
         charge.mostly.add({kind, call.context, cause.call->context}, share);
         if (share * 2 > counted.length() && counted.length() > charge.longest.length()) charge.longest = counted;
     }
+    if (timeline_ != nullptr) draw(call, cause, wait);
     return result;
+}
+
+void Origins::draw(const Call& call, const Call::Cause& cause, const Stretch& wait) const {
+    const auto most = std::ranges::max_element(excess_, {}, &Excess::time);
+    if (most == excess_.end() || most->time == Ticks{})
+        return timeline_->add_wait(call, cause, wait, {}, OriginKind::unknown);
+    const Span& span = *most->span;
+    const OriginKind work = span.in_call ? OriginKind::call : OriginKind::computation;
+    timeline_->add_wait(call, cause, wait, {cause.call->location, span.begin, span.end},
+                        span.is_wait ? OriginKind::wait : work);
 }
 
 }  // namespace commtrail::analysis

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "tools/analysis/call.hpp"
+#include "tools/analysis/timeline.hpp"
 
 namespace commtrail::analysis {
 
@@ -51,12 +52,17 @@ struct Charges {
 
 class Origins {
 public:
-    Origins(const Definitions& definitions, const Scope& scope, Charges& charges)
-        : definitions_(definitions), scope_(scope), charges_(charges), lanes_(definitions.locations.size()) {}
+    Origins(const Definitions& definitions, const Scope& scope, Charges& charges, TimelineRecorder* timeline)
+        : definitions_(definitions),
+          scope_(scope),
+          charges_(charges),
+          timeline_(timeline),
+          lanes_(definitions.locations.size()) {}
 
     /// Calls come in the order of cause and effect. `since` is when the one before returned.
     void started(const Call& call, Ticks since);
-    void finished(const Call& call);
+    /// Returns when its waiting ended.
+    Ticks finished(const Call& call);
 
 private:
     /// A stretch, the work of a call, or a wait. The `row` of a wait is that of its main origin, or none.
@@ -92,10 +98,12 @@ private:
     Ticks last_met(const Stretch& wait, LocationId partner);
     Ticks find_excess(const Stretch& wait, LocationId partner, Ticks since, Ticks negligible, bool compares);
     Span trace_back(const Call& call, const Call::Cause& cause, const Stretch& wait);
+    void draw(const Call& call, const Call::Cause& cause, const Stretch& wait) const;
 
     const Definitions& definitions_;
     const Scope& scope_;
     Charges& charges_;
+    TimelineRecorder* timeline_;  ///< Null if nothing is drawn.
     std::vector<Lane> lanes_;
     std::vector<Excess> excess_;
 };

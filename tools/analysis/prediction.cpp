@@ -8,8 +8,6 @@ namespace {
 
 constexpr size_t most_windows = 8;
 
-double real(Ticks time) { return static_cast<double>(time.value); }
-
 }  // namespace
 
 /// A window must hold a few rounds of the program on all locations.

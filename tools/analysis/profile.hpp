@@ -60,6 +60,8 @@ struct Row : Usage {
     RegionId region = RegionId::none;
     Ticks stretch{};  ///< Since the call, or the border of a user region, that came before.
     Ticks longest_begin{};
+    Ticks longest_work{};  ///< The most that one call has taken after its waiting.
+    Ticks longest_work_begin{};
     Ticks inclusive{};   ///< Of a user region. Recursion counts once.
     Ticks mpi_inside{};  ///< The same.
     uint64_t fruitless_polls = 0;

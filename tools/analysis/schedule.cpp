@@ -12,7 +12,8 @@ Schedule::Schedule(Analysis& analysis)
     : scope_(analysis.scope),
       profile_(analysis.profile),
       log_(analysis.schedule),
-      origins_(analysis.definitions, analysis.scope, analysis.charges),
+      origins_(analysis.definitions, analysis.scope, analysis.charges,
+               analysis.timeline ? &*analysis.timeline : nullptr),
       paths_(analysis.timeline ? stretches_per_path(analysis.definitions.locations.size()) : 0),
       lanes_(analysis.definitions.locations.size()),
       longest_backlog_(std::max<size_t>(1U << 17, 48 * lanes_.size())) {}
@@ -142,8 +143,13 @@ bool Schedule::try_to_finish(Call& call, size_t depth) {
         log_.spin(call.location, scope_.clamp(call.waiting_since));
     lane.ideal = std::min(std::max(ideal, take_inputs(call, is_logged)), leave);
     if (is_logged) log_.leave(call.location, leave);
-    origins_.finished(call);
-    if (!lane.ended && !call.starts_run) profile_[call.row].stretch += scope_.overlap(lane.left, call.enter);
+    Row& row = profile_[call.row];
+    const Ticks works_from = scope_.clamp(std::max(call.enter, origins_.finished(call)));
+    if (without(leave, works_from) > row.longest_work) {
+        row.longest_work = leave - works_from;
+        row.longest_work_begin = works_from;
+    }
+    if (!lane.ended && !call.starts_run) row.stretch += scope_.overlap(lane.left, call.enter);
     lane.ended = lane.ended || call.ends_run;
     lane.left = call.leave;
 

@@ -34,14 +34,13 @@ struct Stretch {
     Ticks length() const { return end - begin; }
 };
 
+inline double real(Ticks time) { return static_cast<double>(time.value); }
+
 inline Ticks scaled(Ticks span, double factor) {
-    return {
-        static_cast<uint64_t>(static_cast<double>(span.value) * factor + 0.5)};  // NOLINT(bugprone-incorrect-roundings)
+    return {static_cast<uint64_t>(real(span) * factor + 0.5)};  // NOLINT(bugprone-incorrect-roundings)
 }
 
 /// 0 where `whole` is.
-inline double ratio(Ticks part, Ticks whole) {
-    return whole.value == 0 ? 0 : static_cast<double>(part.value) / static_cast<double>(whole.value);
-}
+inline double ratio(Ticks part, Ticks whole) { return whole.value == 0 ? 0 : real(part) / real(whole); }
 
 }  // namespace commtrail::analysis

@@ -43,6 +43,11 @@ const Steps::Returns* Steps::find_marker(Ticks run_time) const {
     return main == loops.end() ? nullptr : main->second.second;
 }
 
+StepTimes Steps::times(LocationId location, Ticks run_time) const {
+    const Returns* marker = find_marker(run_time);
+    return marker == nullptr ? StepTimes{} : StepTimes{marker->row->context, location, marker->stride, marker->times};
+}
+
 std::optional<SlowSteps> Steps::find_slow(LocationId location, Ticks run_time) const {
     const Returns* marker = find_marker(run_time);
     if (marker == nullptr) return std::nullopt;

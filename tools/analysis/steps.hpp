@@ -25,11 +25,21 @@ struct SlowSteps {
     std::vector<std::pair<WorldRank, SampleSum>> samples{};
 };
 
+/// `ends[i]` is when `(i + 1) * stride` steps were over.
+struct StepTimes {
+    ContextId marker = ContextId::none;
+    LocationId location = LocationId::none;
+    uint64_t stride = 1;
+    std::vector<Ticks> ends{};
+};
+
 class Steps {
 public:
     /// `row` has just counted a call that returns at `time`.
     void add(const Row& row, Ticks time);
     std::optional<SlowSteps> find_slow(LocationId location, Ticks run_time) const;
+    /// Empty if the program has no main loop.
+    StepTimes times(LocationId location, Ticks run_time) const;
 
 private:
     /// `times[i]` is when call number `(i + 1) * stride` returned.

@@ -154,10 +154,6 @@ void Thread::leave_region(const Frame& frame, Ticks time) {
         sums.inclusive += time;
         sums.mpi_inside += mpi_ - frame.mpi_before;
     }
-    if (auto& timeline = parts_.analysis.timeline) {
-        timeline->add_region({location_, frame.begin, now_}, frame.handle.context,
-                             static_cast<uint32_t>(calls_.frames().size()));
-    }
     if (!call_) {
         open_border(end_row());
         close_call();

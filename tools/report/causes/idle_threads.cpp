@@ -8,8 +8,8 @@ using namespace analysis;
 namespace {
 
 /// What the threads of one rank do in one stretch.
-struct Team {
-    Team(const Inquiry& inquiry, const Row& row) {
+struct ThreadWork {
+    ThreadWork(const Inquiry& inquiry, const Row& row) {
         const Analysis& analysis = inquiry.analysis;
         const WorldRank rank = analysis.rank(row.location);
         workers = static_cast<double>(analysis.samples.resources[rank].workers);
@@ -44,32 +44,17 @@ struct Team {
 
 void find_idle_threads(Inquiry& inquiry) {
     const Analysis& analysis = inquiry.analysis;
-    std::map<uint64_t, Suspect> by_place;
-    for (const Inquiry::Rows rows : inquiry.contexts) {
-        FunctionTimes functions(analysis.frames);
-        std::vector<std::pair<const Row*, Ticks>> idle_rows;
-        Ticks idle;
-        for (const Row* row : rows) {
-            const Team team(inquiry, *row);
-            if (team.idle == Ticks{}) continue;
-            idle += team.idle;
-            idle_rows.emplace_back(row, team.idle);
-            // The function is the one that the busier side runs longer.
-            const double sign = scaled(team.main, team.workers) >= team.others ? 1 : -1;
-            for (const SampleSum& sum : analysis.samples.of(row->id)) {
-                if (sum.part == Part::other_thread) functions.add(sum, -sign / team.workers);
-                if (Team::is_main_work(analysis, sum)) functions.add(sum, sign);
-            }
+    std::map<uint64_t, Suspect> by_place = inquiry.suspects_by_place([&](const Row& row, FunctionTimes& functions) {
+        const ThreadWork work(inquiry, row);
+        if (work.idle == Ticks{}) return Ticks{};
+        // The function is the one that the busier side runs longer.
+        const double sign = scaled(work.main, work.workers) >= work.others ? 1 : -1;
+        for (const SampleSum& sum : analysis.samples.of(row.id)) {
+            if (sum.part == Part::other_thread) functions.add(sum, -sign / work.workers);
+            if (ThreadWork::is_main_work(analysis, sum)) functions.add(sum, sign);
         }
-        if (idle == Ticks{}) continue;
-        const SiteId function = functions.main_function().frame;
-        Suspect& suspect = by_place[inquiry.place_key(function, rows[0]->context)];
-        suspect.add_part(rows[0]->context, function, idle);
-        for (const auto& [row, time] : idle_rows) {
-            suspect.times[analysis.rank(row->location)] += time;
-            suspect.changes[row->id].stretch = 1 - ratio(time, row->stretch);
-        }
-    }
+        return work.idle;
+    });
     for (const Suspect* suspect : Inquiry::largest(by_place)) {
         const Leaders ranks = leaders_of(suspect->times);
         Finding finding = inquiry.start("idle_threads", *suspect);

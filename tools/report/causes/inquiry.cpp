@@ -53,6 +53,27 @@ uint64_t Inquiry::place_key(SiteId function, ContextId stretch) const {
     return WordPair::word(analysis.frames.function(function), region);
 }
 
+std::map<uint64_t, Suspect> Inquiry::suspects_by_place(
+    const std::function<Ticks(const Row&, FunctionTimes&)>& lost) const {
+    std::map<uint64_t, Suspect> by_place;
+    for (const Rows rows : contexts) {
+        FunctionTimes functions(analysis.frames);
+        std::vector<Ticks> times;
+        Ticks sum;
+        for (const Row* row : rows) sum += times.emplace_back(lost(*row, functions));
+        if (sum == Ticks{}) continue;
+        const SiteId function = functions.main_function().frame;
+        Suspect& suspect = by_place[place_key(function, rows[0]->context)];
+        suspect.add_part(rows[0]->context, function, sum);
+        for (size_t i = 0; i < rows.size(); ++i) {
+            if (times[i] == Ticks{}) continue;
+            suspect.times[analysis.rank(rows[i]->location)] += times[i];
+            suspect.changes[rows[i]->id].stretch = 1 - ratio(times[i], rows[i]->stretch);
+        }
+    }
+    return by_place;
+}
+
 std::string Inquiry::place_of(const Suspect& suspect) const {
     if (suspect.function != SiteId::none) {
         const RegionId region = analysis.profile.contexts[suspect.context].enclosing;

@@ -33,6 +33,10 @@ public:
 
     /// Equal for stretches that a finding would give the same name.
     uint64_t place_key(SiteId function, ContextId stretch) const;
+    /// `lost(row, functions)` returns the time that is lost in the row's stretch, and adds the samples that show where.
+    /// The stretches that lose time at one place make one suspect.
+    std::map<uint64_t, Suspect> suspects_by_place(
+        const std::function<Ticks(const analysis::Row&, analysis::FunctionTimes&)>& lost) const;
     /// `in relax (solver.c:99, called from time_step)`, or without a function `before MPI_Send at ...`.
     std::string place_of(const Suspect& suspect) const;
     std::string seconds(Ticks time) const;

@@ -91,8 +91,8 @@ private:
         calls.receives += row.received > Bytes{} ? row.calls - row.fruitless_polls : 0;
         calls.sent += row.sent;
         calls.received += row.received;
-        if (row.longest >= calls.longest.length())
-            calls.longest = {row.location, row.longest_begin, row.longest_begin + row.longest};
+        if (row.longest_work > calls.longest.length())
+            calls.longest = {row.location, row.longest_work_begin, row.longest_work_begin + row.longest_work};
     }
 
     void conclude(const Calls& calls) {
@@ -105,7 +105,7 @@ private:
             Finding finding = inquiry_.start(cause, calls);
             finding.kind = kind;
             finding.cause_function = function_name(analysis_, calls.context);
-            finding.worst = calls.longest;
+            if (calls.longest.location != LocationId::none) finding.worst = calls.longest;
             finding.sentences = {fmt::format("{} {} {}.", ranks_do(ranks.ranks, "spend"), inquiry_.cost(ranks), what)};
             inquiry_.conclude(std::move(finding), calls, remedy);
         };

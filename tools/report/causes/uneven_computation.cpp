@@ -10,8 +10,6 @@ using namespace analysis;
 
 namespace {
 
-double real(Ticks time) { return static_cast<double>(time.value); }
-
 /// Mean times of the late ranks and of those that they are compared with.
 struct Comparison {
     double late = 0;
