@@ -16,8 +16,7 @@ bool knows_more(const PlacedJournal& a, const PlacedJournal& b) {
 
 ClockCorrection line_of(const PlacedJournal& process, const PlacedJournal& reference) {
     const journal::Identity& identity = process.journal.identity();
-    // A spawned job measures against its own first rank, which is not the trace's.
-    const size_t measured = identity.job == identity.run ? identity.offsets.size() : 0;
+    const size_t measured = offsets_to_trace(identity).size();
     if (measured >= 2 || &process == &reference) return process.measured_clock();
     const auto by_date = [&](const ClockSample& sample) {
         const Ticks on_trace = reference.measured_clock().to_trace(reference.ticks_at(sample.date_ns));
@@ -39,6 +38,11 @@ ClockCorrection line_of(const PlacedJournal& process, const PlacedJournal& refer
 }
 
 }  // namespace
+
+std::span<const ClockOffset> offsets_to_trace(const journal::Identity& identity) {
+    // A spawned job measures against its own first rank, which is not the trace's.
+    return std::span(identity.offsets).first(identity.job == identity.run ? identity.offsets.size() : 0);
+}
 
 const PlacedJournal& align_clocks(std::span<PlacedJournal* const> processes) {
     std::map<Uuid, const PlacedJournal*> speakers;

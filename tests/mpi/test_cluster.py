@@ -13,6 +13,7 @@ from typing import Sequence
 import pytest
 
 from archive import Archive, printed_strictly
+from flights import flights
 from jobs import COMMTRAIL, SOURCE, Result, Word, build, mpiexec, record, run
 
 RANK = "r=${PMI_RANK:-$OMPI_COMM_WORLD_RANK}"
@@ -77,10 +78,8 @@ def skewed(skews: Sequence[tuple[int, int]], *, namespace: bool = False) -> list
 
 
 def assert_on_one_clock(archive: Archive, ranks: int) -> None:
-    sent = {(event.rank, event["Receiver"], event["Tag"]): event.time for event in archive.of("MPI_SEND")}
-    flights = [event.time - sent[event["Sender"], event.rank, event["Tag"]] for event in archive.of("MPI_RECV")]
-    assert len(flights) == 8 * ranks * (ranks - 1)
-    assert min(flights) >= 0
+    latencies = flights(archive)
+    assert len(latencies) == 8 * ranks * (ranks - 1) and min(latencies) >= 0
     assert archive.events[-1].time - archive.events[0].time < 100e9  # The shifts are longer.
 
 
@@ -117,6 +116,20 @@ def test_a_clock_that_only_drifts_is_noticed(tmp_path: Path) -> None:
     record(tmp_path / "trace", 2, *skewed([(0, 0), (0, 200000)]), program(), "converse",
            options=["--clock", "monotonic"])
     assert_on_one_clock(Archive(tmp_path / "trace"), 2)
+
+
+@pytest.mark.parametrize("scenario, options", [
+    ("change-rate", []), pytest.param("change-rate", ["--pack"], marks=pytest.mark.once),
+    pytest.param("change-rate-and-die", ["--pack"], marks=pytest.mark.once)])
+def test_a_clock_whose_rate_changes(tmp_path: Path, scenario: str, options: list[Word]) -> None:
+    dies = scenario.endswith("die")
+    # The change is large, so that it shows in a short job, however slow its messages are.
+    record(tmp_path / "trace", 3, *skewed([(0, 0), (120, 0), (300, 0)]), program(), scenario,
+           options=["--clock", "monotonic", *options], env={"CHANGE_PPM": "100000"}, status=None if dies else 0)
+    archive = Archive(unpacked(tmp_path / "trace") if options else tmp_path / "trace", partial=dies)
+    latencies = flights(archive)
+    assert len(latencies) == 16 * 3 * 2 and min(latencies) >= 0
+    assert "early_arrival" not in run(COMMTRAIL, "check", "--json", tmp_path / "trace", status=None).stdout
 
 
 @pytest.mark.parametrize("cut_off", [None, 0, 1])

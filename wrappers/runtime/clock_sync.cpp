@@ -70,6 +70,7 @@ ClockSync::Meeting ClockSync::meet_parent(const MpiTeam& team) {
         best = {sent + Ticks{quickest.value / 2}, theirs};
     }
     send(0, team.parent(), team.comm());
+    quickest_trip_ = std::min(quickest_trip_, quickest);
     return best;
 }
 

@@ -19,6 +19,8 @@ public:
     ClockSync(MpiTeam& world, const Uuid& clock, bool clocks_differ);
 
     Result measure(const journal::Identity& identity);
+    /// Half of the quickest round trip so far. 0 if this rank has the clock of its parent, or no parent.
+    Ticks least_latency() const { return differs_from_parent_ ? Ticks{quickest_trip_.value / 2} : Ticks{}; }
 
 private:
     /// One instant on this clock and on the parent's.
@@ -36,6 +38,7 @@ private:
     MpiTeam* same_clock_;
     std::unique_ptr<MpiTeam> leaders_;
     bool differs_from_parent_ = false;
+    Ticks quickest_trip_{UINT64_MAX};
     std::vector<Meeting> meetings_;
 };
 

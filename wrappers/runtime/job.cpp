@@ -1,6 +1,7 @@
 #include "wrappers/runtime/job.hpp"
 
 #include "output/base/tell_user.hpp"
+#include "output/clocks/job_clocks.hpp"
 #include "output/model/tag_names.hpp"
 #include "wrappers/runtime/agreement.hpp"
 #include "wrappers/runtime/background.hpp"
@@ -87,6 +88,7 @@ void Job::end_world(const std::function<void(bool converts)>& record_end) {
     const bool others_go_on = on_own_stack([&] {
         const bool goes_on = team_->any(spans_jobs || has_sessions());
         measure_clock();
+        least_latency_ = clocks_->least_latency();
         clocks_.reset();
         return goes_on;
     });
@@ -98,9 +100,11 @@ void Job::leave_world(bool converts) {
     end_session(world_model);
     if (converts) {
         finish_journal();
+        journal::Identity identity = recorder().identity();
+        identity.offsets = offsets_that_fit_messages(*team_, recorder().files(), identity, least_latency_);
         RootedTeam team(*team_, io_root_);
         delivery_->folder = recorder().folder();
-        const Finalization result = finalize_trace(team, recorder().files(), recorder().identity(), *delivery_);
+        const Finalization result = finalize_trace(team, recorder().files(), identity, *delivery_);
         if (!result.succeeded || !tracer().settings.quiet) tell_user(result.message);
     }
     team_.reset();

@@ -54,6 +54,7 @@ private:
     std::map<Uuid, uint64_t> counts_;
     std::unique_ptr<MpiTeam> team_;
     std::optional<ClockSync> clocks_;
+    Ticks least_latency_{};
     std::optional<Delivery> delivery_;
     int io_root_ = 0;
     bool has_started_ = false;

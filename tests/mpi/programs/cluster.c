@@ -1,4 +1,5 @@
 /* Jobs for collectors, packs and clocks. */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -16,6 +17,17 @@ static void converse(void) {
                          round, WORLD, IGNORE);
         }
     }
+}
+
+/* The rate of the last rank's clock changes by CHANGE_PPM between two conversations. See skewed_clock.c. */
+static void change_rate(void) {
+    void (*skew_more)(int) = NULL;
+    *(void**)&skew_more = dlsym(dlopen(NULL, RTLD_NOW), "skew_more");
+    const char* ppm = getenv("CHANGE_PPM");
+    EXPECT(skew_more != NULL && ppm != NULL);
+    converse();
+    if (rank == size - 1) skew_more(atoi(ppm));
+    converse();
 }
 
 static void* send_to_nobody(void* count) {
@@ -42,6 +54,11 @@ static void die(void) {
 
 static void converse_and_die(void) {
     converse();
+    die();
+}
+
+static void change_rate_and_die(void) {
+    change_rate();
     die();
 }
 
@@ -81,6 +98,8 @@ int main(int argc, char** argv) {
 #endif
     const struct Scenario scenarios[] = {{"converse", converse},
                                          {"converse-and-die", converse_and_die},
+                                         {"change-rate", change_rate},
+                                         {"change-rate-and-die", change_rate_and_die},
                                          {"uneven", uneven},
                                          {"uneven-and-die", uneven_and_die},
                                          {"cramped", cramped},
