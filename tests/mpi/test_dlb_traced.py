@@ -12,7 +12,7 @@ from test_dlb import LINK
 
 
 def parameters(archive: Archive, name: str) -> list[Record]:
-    return [event for event in archive.of("PARAMETER_STRING") if event.text("Parameter") == name]
+    return [event for event in archive.parameters() if event.text("Parameter") == name]
 
 
 @pytest.mark.parametrize("ranks_per_node", [0, 1])
