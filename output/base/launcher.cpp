@@ -1,6 +1,9 @@
 #include "output/base/launcher.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <fstream>
 
 #include "commset/ids.hpp"
 #include "output/base/host.hpp"
@@ -28,6 +31,16 @@ std::optional<LauncherRank> launcher_rank() {
     const auto rank = number_in("SLURM_PROCID");
     const auto size = number_in("SLURM_STEP_NUM_TASKS");
     return rank && size && *rank < *size ? std::optional(LauncherRank{*rank, *size}) : std::nullopt;
+}
+
+bool is_only_task_of_step() {
+    const std::optional<int32_t> tasks = number_in("SLURM_STEP_NUM_TASKS");
+    // A launcher that was started inside the step passes the step's variables on, beside its own.
+    if (!tasks || number_in("OMPI_COMM_WORLD_RANK") || number_in("MPI_LOCALRANKID")) return false;
+    if (*tasks == 1) return launcher_rank().value_or(LauncherRank{}).size == 1;
+    // In `srun --pty bash` only the first task has a shell. The tasks that it starts inherit the variable, but have no
+    // terminal. A task itself leads its session.
+    return std::getenv("SLURM_PTY_PORT") != nullptr && getsid(0) != getpid() && std::ifstream("/dev/tty").is_open();
 }
 
 }  // namespace commtrail

@@ -1,4 +1,5 @@
-// Times the balancer beside a static split and a shared counter. With an argument, each rank is a node of its own.
+// Times the balancer beside a static split and a shared counter. With an argument, which says where they are, each
+// rank is a node of its own.
 #include <fmt/core.h>
 #include <commtrail/dlb.hpp>
 
@@ -137,7 +138,7 @@ int main(int argc, char** argv) {
         Schemes schemes(apart ? 1 : 0);
         if (rank == 0) {
             fmt::print("\n{:<54}    static   counter  stealing  (its range in {} runs)\n",
-                       fmt::format("{} ranks on {}", ranks, apart ? "simulated nodes of their own" : "one node"),
+                       fmt::format("{} ranks on {}", ranks, apart ? argv[1] : "one node"),
                        repetitions);
         }
         report_overheads(schemes);

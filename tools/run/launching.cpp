@@ -1,5 +1,6 @@
 #include "tools/run/launching.hpp"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,6 +21,36 @@ constexpr int exit_cannot_run = 126;
 constexpr int exit_not_found = 127;
 
 }  // namespace
+
+void append_to(const char* variable, const std::string& word, char separator) {
+    const std::string earlier = environment_value(variable);
+    setenv(variable, (earlier.empty() ? word : earlier + separator + word).c_str(), 1);
+}
+
+bool has_name_of_launcher(const std::string& word) {
+    const std::string name = std::filesystem::path(word).filename();
+    const std::string stem = name.substr(0, name.find_first_of(".-_"));
+    return stem == "mpiexec" || stem == "mpirun" || name == "orterun" || name == "prterun" || name == "prun" ||
+           name == "oshrun" || name == "srun";
+}
+
+std::string output_of(const std::vector<std::string>& command) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) throw Error("cannot start {}: {}", command[0], std::strerror(errno));
+    const pid_t child = fork();
+    if (child == 0) {
+        dup2(ends[1], STDOUT_FILENO);
+        dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+        become(command);
+    }
+    close(ends[1]);
+    std::string output;
+    char piece[4096];
+    for (ssize_t size = 0; (size = read(ends[0], piece, sizeof piece)) > 0;) output.append(piece, piece + size);
+    close(ends[0]);
+    if (child > 0) waitpid(child, nullptr, 0);
+    return output;
+}
 
 void become(std::vector<std::string> command) {
     std::vector<char*> words;

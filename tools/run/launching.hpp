@@ -7,6 +7,15 @@
 
 namespace commtrail::cli {
 
+/// Adds `word` to a list in the environment.
+void append_to(const char* variable, const std::string& word, char separator);
+
+/// Whether `word` is mpiexec, srun or the like.
+bool has_name_of_launcher(const std::string& word);
+
+/// What `command` prints. Its errors and its status are ignored.
+std::string output_of(const std::vector<std::string>& command);
+
 /// Replaces this process with `command`, or exits as a shell does when it cannot.
 [[noreturn]] void become(std::vector<std::string> command);
 

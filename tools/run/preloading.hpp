@@ -1,4 +1,4 @@
-// Gets the tracer into the processes of a job, on this node and on others.
+// Gets the tracer into the processes that this one starts.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@ namespace commtrail::cli {
 /// Adds the tracer to this process's LD_PRELOAD.
 void preload_tracer();
 
-/// Changes `command` or the environment, if need be, so that a launcher passes the tracer's variables to other nodes.
-std::vector<std::string> forwarding_environment(std::vector<std::string> command);
+/// The names of the variables that a rank needs in order to be traced.
+std::vector<std::string> tracer_variables();
 
 }  // namespace commtrail::cli

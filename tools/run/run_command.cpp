@@ -11,6 +11,7 @@
 #include "output/folder/settings.hpp"
 #include "output/model/tag_names.hpp"
 #include "tools/cli/command.hpp"
+#include "tools/run/forwarding.hpp"
 #include "tools/run/launching.hpp"
 #include "tools/run/preloading.hpp"
 #include "tools/run/run_folders.hpp"
@@ -52,14 +53,14 @@ public:
 
     int run() override {
         if (command_.empty()) throw Error("nothing to run. For example: {}", example_of_run);
+        const bool is_a_rank = launcher_rank() && !is_only_task_of_step() && !has_name_of_launcher(command_.front());
         read_settings();
-        const bool is_a_rank = launcher_rank().has_value();
         const TraceFolder folder = choose_folder(is_a_rank);
         setenv("COMMTRAIL_OUTPUT", folder.path().c_str(), 1);
         preload_tracer();
         if (is_a_rank) become(command_);
         RunFolders folders(folder);
-        const ChildStatus status = run_to_end(forwarding_environment(command_), [&] { folders.hold_new(); });
+        const ChildStatus status = run_to_end(forwarding(tracer_variables(), command_), [&] { folders.hold_new(); });
         attempt([&] {
             if (!folders.settle(settings_) && !status.never_ran())
                 print_message(stderr, "commtrail: nothing was traced: {}\n", why_untraced(status));

@@ -39,14 +39,15 @@ std::string loss_of_preload(std::span<const std::string> words, bool follows_env
         return "the command replaces LD_PRELOAD";
     const bool env_removes_it = word == "-i" || word == "-" || word == "--ignore-environment" ||
                                 word == "--unset=LD_PRELOAD" || (word == "-u" && names_it);
-    if ((follows_env && env_removes_it) || word == "--export=NONE")
-        return fmt::format("the option '{}' removes LD_PRELOAD", word);
+    if (follows_env && env_removes_it) return fmt::format("the option '{}' removes LD_PRELOAD", word);
     return {};
 }
 
 }  // namespace
 
 std::string untraced_cause(const std::vector<std::string>& command) {
+    if (std::filesystem::path(command.front()).filename() == "sbatch")
+        return "sbatch only queues the job. Put 'commtrail run' into the batch script, before the launcher.";
     for (size_t i = 0; i < command.size(); ++i) {
         const bool follows_env = i > 0 && std::filesystem::path(command[i - 1]).filename() == "env";
         if (const std::string loss = loss_of_preload(std::span(command).subspan(i), follows_env); !loss.empty())
