@@ -1,6 +1,6 @@
 # Each folder's part.am adds to the lists that start here. What stands under CORE does not depend on MPI.
 
-AM_CPPFLAGS = -I$(srcdir) -I$(srcdir)/include -Igenerated $(CORE_CFLAGS)
+AM_CPPFLAGS = -I$(srcdir) -I$(srcdir)/include -Igenerated $(CORE_CFLAGS) $(HEADER_ONLY_CFLAGS)
 AM_CFLAGS = $(WARNINGS)
 AM_CXXFLAGS = -std=c++20 $(WARNINGS) $(SANITIZER_FLAGS) \
     -fvisibility=hidden -fvisibility-inlines-hidden -ffunction-sections -fdata-sections
@@ -34,7 +34,7 @@ nodist_fortran_DATA =
 BUILT_SOURCES =
 CLEANFILES =
 # A folder that also holds object files cannot be named whole.
-EXTRA_DIST = bootstrap build-aux setup.cfg tests/fixtures tests/mpi tests/unit/otf2.leaks \
+EXTRA_DIST = bootstrap build-aux setup.cfg tests/fixtures tests/mpi tests/portability tests/unit/otf2.leaks \
     $(srcdir)/tests/bench/*.py $(srcdir)/tests/bench/*.c $(srcdir)/tests/bench/*.F90
 # Targets that `make install`, `make uninstall` and `make bench` run too.
 INSTALL_HOOKS =
@@ -45,7 +45,7 @@ if CORE
 # Laid out as in the source, so that its links hold.
 nobase_dist_doc_DATA = README.md CHANGELOG.md \
     docs/analysis.md docs/architecture.md docs/balancer.md docs/clusters.md docs/formats.md docs/hangs-and-crashes.md \
-    docs/inspecting.md docs/paths-and-samples.md \
+    docs/inspecting.md docs/installing.md docs/paths-and-samples.md \
     docs/replay.md docs/report.png docs/speed.md docs/tracing.md docs/tutorial.md docs/viewing.md
 pkginclude_HEADERS += include/commtrail/annotate.h
 

@@ -37,10 +37,19 @@ AM_CONDITIONAL([CORE], [test -z "$with_core"])
 AS_IF([test -z "$with_core"], [CORE_BUILD=], [CORE_BUILD=$(cd "$with_core" && pwd)/])
 AC_SUBST([CORE_BUILD])
 
-PKG_CHECK_MODULES([CORE], [otf2 libdw libelf fmt libxxhash libzstd])
-PKG_CHECK_MODULES([HEADER_ONLY], [CLI11 nlohmann_json])
-PKG_CHECK_MODULES([PNG], [libpng])
+# Each minimum is the oldest version that has been tried.
+PKG_CHECK_MODULES([CORE], [otf2 >= 3.0 libdw >= 0.188 libelf >= 0.188 fmt >= 9.1 libxxhash >= 0.8 libzstd >= 1.5])
+PKG_CHECK_MODULES([HEADER_ONLY], [CLI11 >= 2.1 nlohmann_json >= 3.11])
+PKG_CHECK_MODULES([PNG], [libpng >= 1.6])
+PKG_CHECK_MODULES([ZLIB], [zlib >= 1.2])
 AC_LANG([C++])
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if defined(__clang__) ? __clang_major__ < 14 : __GNUC__ < 12
+#error
+#endif
+]])], [], [AC_MSG_ERROR([$CXX is too old: set CXX to GCC 12 or Clang 14, or a later one])])
+AC_CHECK_PROGS([PATCHELF], [patchelf])
+AS_IF([test -z "$PATCHELF"], [AC_MSG_ERROR([patchelf is missing])])
 AC_CHECK_HEADER([tsl/robin_map.h], [], [AC_MSG_ERROR([robin-map is missing (Debian: robin-map-dev)])])
 AC_ARG_VAR([D3_JS], [the D3 library, which goes into HTML reports (default: Debian's)])
 : "${D3_JS:=/usr/share/nodejs/d3/dist/d3.min.js}"
@@ -59,27 +68,38 @@ mpi_command=$($MPICC -show) || AC_MSG_ERROR([no MPI found: set MPICC to its C co
 : "${MPIFC:=$(echo "$MPICC" | sed 's/\(.*\)mpicc\(_abi\)\{0,1\}/\1mpif90/')}"
 : "${MPIEXEC:=$(echo "$MPICC" | sed 's/\(.*\)mpicc\(_abi\)\{0,1\}/\1mpiexec/')}"
 MPI_CPPFLAGS="-DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX"
-for word in $mpi_command; do
+# Intel's wrapper quotes its paths, and passes words to the linker with -Xlinker.
+eval "set x $mpi_command"
+previous_word=
+for word; do
+    AS_IF([test "$previous_word" = -Xlinker], [word=-Wl,$word])
     AS_CASE([$word],
-        [-I/usr/include], [],
+        [-I/usr/include|-lmpifort], [],
         [-I*], [MPI_CPPFLAGS="$MPI_CPPFLAGS -isystem $(echo "$word" | cut -c3-)"],
         [-D*], [MPI_CPPFLAGS="$MPI_CPPFLAGS $word"],
         [-L*|-l*|-Wl,*|-pthread], [MPI_LIBS="$MPI_LIBS $word"])
+    previous_word=$word
 done
 AC_SUBST([MPI_CPPFLAGS])
 AC_SUBST([MPI_LIBS])
 
-# The preload picks a back end by the soname of the MPI library that the traced program has loaded.
-AC_MSG_CHECKING([the soname of MPI])
+# The linker tells which of the libraries is MPI itself.
+AC_MSG_CHECKING([for the MPI library])
 saved_CPPFLAGS=$CPPFLAGS saved_LIBS=$LIBS
-CPPFLAGS="$CPPFLAGS $MPI_CPPFLAGS" LIBS="$MPI_LIBS $LIBS"
+CPPFLAGS="$CPPFLAGS $MPI_CPPFLAGS" LIBS="$MPI_LIBS $LIBS -Wl,--trace-symbol=PMPI_Finalize"
 AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[return PMPI_Finalize();]])],
-    [MPI_SONAME=$($OBJDUMP -p conftest$EXEEXT | $AWK '/NEEDED.*libmpi/ { print $NF; exit }')])
+    [MPI_LIBRARY=$(LC_ALL=C $CXX $CPPFLAGS $LDFLAGS conftest.$ac_ext -o conftest$EXEEXT $LIBS 2>&1 |
+        grep 'definition of' | grep -o '/[[^ :]]*\.so[[^ :]]*' | sed 1q)])
+AS_IF([test -n "$MPI_LIBRARY"], [MPI_SONAME=$($OBJDUMP -p "$MPI_LIBRARY" | $AWK '/SONAME/ { print $NF }')])
 AS_IF([test -z "$MPI_SONAME"], [AC_MSG_ERROR([$MPICC does not link a shared MPI library; see config.log])])
-AC_MSG_RESULT([$MPI_SONAME])
+AC_SUBST([MPI_LIBRARY], [$(dirname "$(realpath "$MPI_LIBRARY")")/$MPI_SONAME])
 AC_SUBST([MPI_SONAME])
-AS_CASE([$MPI_SONAME], [libmpi_abi*], [: "${MPI_NAME:=mpi-abi}"])
-AC_CHECK_DECL([OPEN_MPI], [: "${MPI_NAME:=openmpi}"], [: "${MPI_NAME:=mpich}"], [[#include <mpi.h>]])
+AC_MSG_RESULT([$MPI_LIBRARY])
+
+AC_CHECK_DECL([OPEN_MPI], [interface=openmpi], [interface=mpich], [[#include <mpi.h>]])
+AS_CASE([$MPI_SONAME], [libmpi_abi*], [interface=mpi-abi])
+: "${MPI_NAME:=$interface}"
+AM_CONDITIONAL([MPICH_INTERFACE], [test $interface = mpich])
 CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS
 
 AC_CONFIG_FILES([Makefile])

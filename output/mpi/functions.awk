@@ -2,6 +2,7 @@
 #
 # COMMTRAIL_FUNCTIONS(X) has X(name, role, is_query) for every row, and is the same for all MPIs.
 # COMMTRAIL_ROWS_section(X) has X(name, wrapper) for the rows that mpi.h declares.
+# COMMTRAIL_UNDECLARED_ROWS(X) has X(name, is_query, has_wrapper) for the others.
 #
 # Without a second input, it prints {name, role, kind} for every row instead.
 
@@ -22,7 +23,7 @@ NR == FNR && /^MPI/ {
     if (has_large_form) add($1 "_c")
 }
 NR != FNR {
-    for (line = $0; match(line, /PMPIX?_[A-Za-z0-9_]+ *\(/); line = substr(line, RSTART + RLENGTH)) {
+    for (line = $0; match(line, /PMPIX?_[A-Za-z0-9_]+ *[(;]/); line = substr(line, RSTART + RLENGTH)) {
         name = substr(line, RSTART + 1, RLENGTH - 2)
         sub(/ +$/, "", name)
         declared[name] = 1
@@ -39,6 +40,11 @@ END {
     for (i = 1; i <= count; i++) {
         if (sections[i] != sections[i - 1]) printf "\n\n#define COMMTRAIL_ROWS_%s(X)", sections[i]
         if (names[i] in declared) printf " \\\n    X(%s, %s)", names[i], wrappers[i]
+    }
+    printf "\n\n#define COMMTRAIL_UNDECLARED_ROWS(X)"
+    for (i = 1; i <= count; i++) {
+        if (!(names[i] in declared))
+            printf " \\\n    X(%s, %d, %d)", names[i], sections[i] == "queries", wrappers[i] != "enter_and_leave"
     }
     print ""
 }

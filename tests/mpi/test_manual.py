@@ -33,7 +33,7 @@ def test_no_example_is_left_out() -> None:
     found = {(page, heading): len(examples(page, heading))
              for page in [README, TRACING, HANGS, VIEWING, CLUSTERS] for heading in sections(page)}
     assert {place: count for place, count in found.items() if count} == {
-        (README, "Commtrail"): 2,  # The first has the lines of ./bootstrap, which .ci/run runs.
+        (README, "Commtrail"): 3,  # tests/portability runs the first and the last.
         (TRACING, "Three ways to start"): 2,  # The second is a whole build, and is not run.
         (TRACING, "Annotations"): 1,  # test_installation.py runs it.
         (HANGS, "Where is my job?"): 1, (HANGS, "After a crash"): 1, (HANGS, "Running out of room"): 1,

@@ -32,7 +32,7 @@ def test_a_child_that_starts_mpi_after_its_parent_has_annotated(tmp_path: Path) 
     assert trace.calls(1) == {"MPI_Init": 1, "MPI_Comm_create_keyval": 1, "MPI_Comm_set_attr": 1, "setup": 1,
                               "MPI_Finalize": 1}
     assert "host.c" in trace.of("ENTER", call="setup")[0].site
-    assert [value.text("Parameter") for value in trace.of("PARAMETER_STRING", call="setup")] == ["cells"] * 2
+    assert [value.text("Parameter") for value in trace.parameters(call="setup")] == ["cells"] * 2
     assert [path.name for path in tmp_path.iterdir()] == ["t"] and not (tmp_path / "t/journals").exists()
 
 

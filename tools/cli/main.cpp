@@ -1,5 +1,6 @@
 // The commtrail program. Its commands register themselves.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tools/cli/command.hpp"
 #include "tools/cli/installation.hpp"

@@ -1,6 +1,7 @@
 // Where the preload attaches a back end.
 #include "output/base/tell_user.hpp"
 #include "wrappers/calls/families.hpp"
+#include "wrappers/calls/unknown_functions.hpp"
 #include "wrappers/handles/requests.hpp"
 #include "wrappers/preload/backend.hpp"
 #include "wrappers/runtime/tracer.hpp"
@@ -37,6 +38,7 @@ extern "C" [[gnu::visibility("default")]] bool commtrail_attach_backend(commtrai
         bind(backend.wrappers);
     }
     if (tracer().settings.queries) bind_queries(backend.wrappers);
+    bind_undeclared(backend.wrappers, backend.library);
     backend.annotations = annotation_functions();
     backend.module_unloaded = forget_unloaded_code;
     backend.wrap_fortran = wrap_fortran;

@@ -4,6 +4,7 @@
 #include "wrappers/calls/collective.hpp"
 #include "wrappers/calls/families.hpp"
 #include "wrappers/calls/freed_receives.hpp"
+#include "wrappers/calls/unknown_functions.hpp"
 #include "wrappers/handles/validity.hpp"
 #include "wrappers/paths/rebuilt_modules.hpp"
 #include "wrappers/runtime/job.hpp"
@@ -18,6 +19,7 @@ Call* finalizing = nullptr;
 void start_background_work() {
     static std::once_flag started;
     std::call_once(started, [] {
+        note_unlisted_functions();
         sampler::start();
         if (recorder().identity().rank == WorldRank{0}) keep_rebuilt_modules();
     });
@@ -80,7 +82,7 @@ constexpr auto finalize = [](auto& call) {
     return result;
 };
 
-#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#if MPI_VERSION >= 4 || defined(OPEN_MPI)
 void start_session(MPI_Session session) {
     MPI_Group group = MPI_GROUP_NULL;
     PMPI_Group_from_session_pset(session, "mpi://WORLD", &group);

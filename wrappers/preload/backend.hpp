@@ -12,6 +12,7 @@ struct Backend {
     const char* version;
     const char* starting_directory;
     int (*standard_error)();
+    void* library;               ///< The handle of the MPI library.
     void* real[function_count];  ///< The MPI library's PMPI_ functions; null where it has none.
 
     // From the back end.

@@ -30,7 +30,6 @@ pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 char starting_directory[PATH_MAX];
 char own_path[PATH_MAX];
 Backend backend;
-void* mpi_library = nullptr;
 bool has_asan_without_cxx = false;
 
 /// The program may change all this before it starts MPI.
@@ -78,12 +77,20 @@ void bypass_asan_in_exceptions(void* backend_module) {
     }
 }
 
+/// MPICH, Intel MPI, MVAPICH and Cray MPICH share a binary interface, under many names. Its mpi.h refers to this
+/// symbol.
+bool has_mpich_interface(const char* soname) {
+    return dlsym(backend.library, "MPIR_Dup_fn") != nullptr && std::strstr(soname, "mpi_abi") == nullptr;
+}
+
 void open_backend() {
-    const char* soname = soname_of(mpi_library);
+    const char* soname = soname_of(backend.library);
     const char* own_file = std::strrchr(own_path, '/');
     const int folder_length = own_file != nullptr ? static_cast<int>(own_file - own_path) : 0;
     char path[2 * PATH_MAX];
     std::snprintf(path, sizeof path, "%.*s/commtrail/backend-for-%s", folder_length, own_path, soname);
+    if (access(path, F_OK) != 0 && has_mpich_interface(soname))
+        std::snprintf(path, sizeof path, "%.*s/commtrail/mpich/backend.so", folder_length, own_path);
     // In the global scope, the back end's libraries could take over names that the program uses.
     void* module = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     const auto attach =
@@ -106,11 +113,11 @@ void fill(size_t slot, void* target) { __atomic_store_n(&commtrail_slots[slot], 
 void attach_to_mpi() {
     Dl_info init;
     if (dladdr(find_anywhere("PMPI_Init"), &init) == 0) return;
-    mpi_library = dlopen(init.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    if (mpi_library == nullptr) return;
+    backend.library = dlopen(init.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    if (backend.library == nullptr) return;
     const char* name = profiling_names;
     for (size_t i = 0; i < function_count; ++i, name += std::strlen(name) + 1)
-        backend.real[i] = dlsym(mpi_library, name);
+        backend.real[i] = dlsym(backend.library, name);
     open_backend();
 
     name = profiling_names;
@@ -142,7 +149,7 @@ void* annotation_target(size_t index) {
     void* targets[slot_count - first_annotation_slot];
     static_assert(sizeof targets == sizeof backend.annotations);
     std::memcpy(targets, &backend.annotations, sizeof targets);
-    if (mpi_library == nullptr) return reinterpret_cast<void*>(ignore);  // It may yet be loaded.
+    if (backend.library == nullptr) return reinterpret_cast<void*>(ignore);  // It may yet be loaded.
     fill(first_annotation_slot + index, targets[index] != nullptr ? targets[index] : reinterpret_cast<void*>(ignore));
     return commtrail_slots[first_annotation_slot + index];
 }
@@ -168,7 +175,7 @@ void* other_target(size_t slot) {
 
 void* target_of(size_t slot) {
     remember_start();  // A library's constructor may call MPI before ours has run.
-    if (mpi_library == nullptr) attach_to_mpi();
+    if (backend.library == nullptr) attach_to_mpi();
     if (commtrail_slots[slot] != nullptr) return commtrail_slots[slot];
     return slot >= first_annotation_slot ? annotation_target(slot - first_annotation_slot) : other_target(slot);
 }
@@ -186,6 +193,12 @@ void* commtrail_resolve(void** slot) {
 }
 
 }  // namespace commtrail
+
+/// The MPI library's own definition of `name`, for the calls of Commtrail that no trace should have.
+extern "C" [[gnu::visibility("default")]] void* commtrail_untraced(const char* name) noexcept {
+    void* const library = commtrail::backend.library;
+    return library != nullptr ? dlsym(library, name) : commtrail::find_anywhere(name);
+}
 
 /// Another module may be loaded at the same address, so what is known of call sites has to be looked up again.
 extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {

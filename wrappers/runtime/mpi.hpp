@@ -8,6 +8,8 @@
 #include <mpi-ext.h>
 #endif
 
+#include "wrappers/runtime/newer_functions.hpp"
+
 #ifdef __cplusplus
 namespace commtrail {
 
