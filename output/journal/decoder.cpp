@@ -4,7 +4,6 @@
 
 #include "output/journal/stream.hpp"
 #include "output/journal/translation.hpp"
-#include "output/mpi/function_kind.hpp"
 
 namespace commtrail::journal {
 namespace {
@@ -43,12 +42,7 @@ Decoder::Decoder(const PlacedJournal& process, uint32_t thread, Purpose purpose,
       careful_(first_block != 0 || !process.is_whole()),
       call_sites_(process.calls.size()),
       longest_counted_{static_cast<uint64_t>(std::llround(longest_counted_ns * process.ticks_per_nanosecond()))} {
-    const LocalDefinitions& local = process.journal.definitions;
-    const FunctionKinds kinds(local);
-    process.calls.for_each([&](CallSiteId id, const PlacedJournal::Call& call) {
-        const FunctionKind kind = call.is_mpi ? kinds[local.call_sites[id].region] : FunctionKind::user;
-        callees_.push_back({call, {}, kind == FunctionKind::user || starts_mpi(kind) || ends_mpi(kind)});
-    });
+    for (const PlacedJournal::Call& call : process.calls) callees_.push_back({call, {}, !call.is_mpi});
     top_->callee = &callees_.emplace_back();
     for (const OpenHandle& entry : process.journal.open_handles) {
         if (entry.active) pending_.insert(entry.request);
