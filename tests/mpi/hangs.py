@@ -56,10 +56,10 @@ class Job:
 
 @contextmanager
 def hanging(folder: Path, ranks: int, scenario: str, env: Mapping[str, str] = {},
-            through_run: bool = False) -> Iterator[Job]:
-    """Plays a scenario of fate.c, and kills all its processes at the end."""
+            through_run: bool = False, program: str = "fate.c") -> Iterator[Job]:
+    """Plays a scenario of the program, and kills all its processes at the end."""
     tracer: list[Word] = [COMMTRAIL, "run"] if through_run else ["env", f"LD_PRELOAD={PRELOAD}"]
-    process = start([*tracer, *mpiexec(ranks), build("fate.c"), scenario], {**env, "COMMTRAIL_OUTPUT": str(folder)})
+    process = start([*tracer, *mpiexec(ranks), build(program), scenario], {**env, "COMMTRAIL_OUTPUT": str(folder)})
     try:
         yield Job(process, folder)
     finally:

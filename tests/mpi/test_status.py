@@ -18,8 +18,7 @@ def states(status: Status) -> list[tuple[str, int | None, int | None, list[int]]
     ("wrong-tag", [("MPI_Recv", 1, 7, [1]), ("MPI_Recv", 0, 7, [0])], []),
     ("skips-barrier", [("MPI_Barrier", None, None, [1]), ("MPI_Recv", -1, 7, [0, 1])], []),
     ("frees-instead", [("MPI_Barrier", None, None, [1]), ("MPI_Finalize", None, None, [0])], []),
-    ("crossed-roots", [("MPI_Bcast", 1, None, [1]), ("MPI_Bcast", 0, None, [0])], []),
-    ("old-request", [("MPI_Wait", 1, 4, [1]), ("MPI_Test", 0, 4, [0])], [])])
+    ("crossed-roots", [("MPI_Bcast", 1, None, [1]), ("MPI_Bcast", 0, None, [0])], [])])
 def test_a_deadlock_is_found_in_the_running_job_and_in_the_dead_one(
         tmp_path: Path, scenario: str, expected: list[object], blocked: list[int]) -> None:
     deadlock = [rank for rank in range(len(expected)) if rank not in blocked]
@@ -30,6 +29,19 @@ def test_a_deadlock_is_found_in_the_running_job_and_in_the_dead_one(
     for status in (running, dead):
         assert (states(status), status["deadlock"], status["blocked"]) == (expected, deadlock, blocked)
         assert sorted(status["cycle"]) == deadlock
+
+
+def test_a_polling_loop_is_only_probably_a_deadlock(tmp_path: Path) -> None:
+    with hanging(tmp_path / "t", 2, "old-request") as job:
+        running = job.until(lambda status: bool(status["probable_deadlock"]))
+    dead = status_of(tmp_path / "t")
+    assert dead
+    for status in (running, dead):
+        assert states(status) == [("MPI_Wait", 1, 4, [1]), ("MPI_Test", 0, 4, [0])]
+        assert (status["deadlock"], status["probable_deadlock"]) == ([], [0, 1])
+    assert run(COMMTRAIL, "status", tmp_path / "t").stdout.count(
+        "This is probably a deadlock of ranks 0-1. The cycle: 0 -> 1 -> 0.\n"
+        "  It is not certain: a polling loop may have a time-out.\n") == 1
 
 
 @pytest.mark.parametrize("scenario, calls, waits_for", [

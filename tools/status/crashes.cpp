@@ -5,6 +5,7 @@
 #include <map>
 
 #include "output/journal/sample_decoder.hpp"
+#include "tools/status/libraries.hpp"
 
 namespace commtrail {
 namespace {
@@ -22,19 +23,6 @@ std::map<WorldRank, Sample> fatal_signals(const JournalTrace& trace) {
         }
     }
     return signals;
-}
-
-/// For the threads that MPI starts for itself, which make no recorded call.
-bool passes_through_mpi(const Definitions& definitions, SiteId site) {
-    return std::ranges::any_of(path_of(definitions, site), [&](SiteId frame) {
-        const ModuleId module = definitions.sites[frame].module;
-        if (!definitions.modules.contains(module)) return false;
-        const std::string name = std::filesystem::path(definitions.modules[module].path).filename();
-        const auto is_named = [&](const char* start) { return name.starts_with(start); };
-        return std::ranges::any_of(std::initializer_list<const char*>{"libmpi", "libopen-", "libpmix", "mca_",
-                                                                      "libucs.", "libucp.", "libfabric", "libpsm"},
-                                   is_named);
-    });
 }
 
 /// A rank that SIGKILL or `_exit` ends leaves no record of it, but its samples stop.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "output/base/codec.hpp"
+#include "output/model/arguments.hpp"
 
 namespace commtrail {
 namespace {
@@ -16,7 +17,7 @@ constexpr Bytes eager_limit{4000};
 class Follower {
 public:
     Follower(const JournalTrace& trace, const FunctionKinds& kinds, const Location& location, Transfers& transfers,
-             CollectivesSeen& seen)
+             History& seen)
         : definitions_(trace.definitions()),
           process_(*trace.process(location.rank)),
           live_(process_.journal.threads.at(location.thread)),
@@ -41,6 +42,7 @@ public:
 
     ThreadTail finish() {
         if (tail_.activity != Activity::in_call) describe_last_messages();
+        if (tail_.activity == Activity::in_call && tail_.needs.empty()) describe_call_without_messages();
         if (!live_.tallies.empty() &&
             (tail_.activity != Activity::in_call || live_.polling != journal::CallSiteId::none))
             describe_polls();
@@ -50,6 +52,9 @@ public:
             tail_.any_will_do = is_one_of(kind, FunctionKind::wait_any, FunctionKind::wait_some);
             for (Need& need : tail_.needs) refine(need, kind);
         }
+        // MPI ends the job over such a call, which waits for nobody.
+        if (tail_.activity != Activity::in_call) tail_.invalid_argument.reset();
+        if (tail_.invalid_argument && !process_.journal.running) tail_.needs.clear();
         if (paused_ || !process_.journal.stopped.empty()) tail_.activity = Activity::unknown;
         if (process_.journal.identity().finished || (!live_.is_alive && tail_.location.thread != 0))
             tail_.activity = Activity::finished;
@@ -61,6 +66,7 @@ private:
     struct SendStart {
         FunctionKind function = FunctionKind::other;
         Bytes bytes{};
+        Ticks time{};
     };
 
     [[gnu::noinline]] void add_other(const Event& event) {
@@ -73,6 +79,12 @@ private:
             paused_ = !recording->on;
         } else if (const auto* awaited = std::get_if<event::Awaited>(&event.body)) {
             on(*awaited);
+        } else if (const auto* argument = std::get_if<event::Argument>(&event.body)) {
+            if (argument->kind == ArgumentKind::invalid && !invalid_) invalid_ = *argument;
+        } else if (const auto* lock = std::get_if<event::RmaLock>(&event.body)) {
+            locking_ = *lock;
+        } else if (const auto* unlock = std::get_if<event::RmaUnlock>(&event.body)) {
+            seen_.locks[{unlock->window, unlock->target}] = {time_};
         }
     }
 
@@ -83,6 +95,8 @@ private:
     void forget_last_call() {
         sent_.reset();
         received_.reset();
+        locking_.reset();
+        invalid_.reset();
         awaited_.clear();
     }
 
@@ -91,6 +105,8 @@ private:
         if (!call.is_mpi()) return;
         if (leave.unfinished) [[unlikely]]
             return on_unfinished(call);
+        if (locking_) [[unlikely]]
+            seen_.locks[{locking_->window, locking_->target}] = {time_, true, locking_->exclusive};
         tail_.activity = Activity::outside_mpi;
         tail_.region = call.region;
         tail_.site = call.site;
@@ -108,15 +124,19 @@ private:
         tail_.region = call.region;
         tail_.site = call.site;
         tail_.since = call.begin;
+        tail_.invalid_argument = invalid_;
         describe_last_messages();
     }
 
     void on(const event::Send& send) {
         transfers_.add({send.comm, send.to, send.tag, 1, time_});
         if (!sent_) sent_ = send;
+        sent_at_ = time_;
         if (send.request == RequestId::none || open_sends_.empty() || calls_.empty()) return;
-        if (const auto open = open_sends_.find(send.request); open != open_sends_.end())
-            open.value() = {calls_.kind(), send.bytes};
+        const auto open = open_sends_.find(send.request);
+        if (open == open_sends_.end()) return;
+        open.value() = {calls_.kind(), send.bytes, time_};
+        if (send.bytes > eager_limit) seen_.large_sends.push_back(send);
     }
 
     void on(const event::Receive& receive) {
@@ -140,12 +160,21 @@ private:
         tail_.needs = awaited_;
         if (sent_) {
             const bool may_buffer = sent_->request != RequestId::none || sent_->bytes <= eager_limit;
-            tail_.needs.push_back({Need::Kind::send, sent_->comm, sent_->to, sent_->tag, may_buffer});
+            tail_.needs.push_back({Need::Kind::send, sent_->comm, sent_->to, sent_->tag, may_buffer, sent_at_});
         }
         if (received_) {
             const Need::Kind kind = tail_.activity == Activity::in_call ? Need::Kind::unknown : Need::Kind::receive;
             tail_.needs.push_back({kind, received_->comm, received_->from, received_->tag});
         }
+    }
+
+    void describe_call_without_messages() {
+        if (locking_) return tail_.needs.push_back(lock_need(*locking_, definitions_));
+        if (live_.awaited.empty()) return;
+        const FunctionKind function = function_kind(definitions_, tail_.region);
+        if (const auto need = need_of_subject(live_.awaited.front(), function, process_, definitions_))
+            return tail_.needs.push_back(*need);
+        add_requests({live_.awaited.begin(), live_.awaited.end()}, tail_.needs);
     }
 
     /// Adds what the events do not tell, but the kind of the function does.
@@ -160,6 +189,7 @@ private:
     void refine_send(Need& need, const OpenHandle& request) const {
         const SendStart& start = open_sends_.at(request.request);
         if (start.function == FunctionKind::buffered_send) need.kind = Need::Kind::unknown;
+        need.sent_at = start.time;
         need.may_buffer = start.bytes <= eager_limit && request.mode != SendMode::synchronous &&
                           start.function != FunctionKind::synchronous_send;
     }
@@ -169,7 +199,8 @@ private:
             const bool is_meant = handles.contains(entry.handle) || handles.contains(PollSubject::various);
             // A generalized request is never shown as active.
             const bool is_open = entry.active || entry.kind == OpenHandle::Kind::opaque;
-            if (!is_meant || !is_open || entry.kind == OpenHandle::Kind::comm) continue;
+            if (!is_meant || !is_open || entry.kind == OpenHandle::Kind::comm || entry.kind > OpenHandle::Kind::opaque)
+                continue;
             Need& need = needs.emplace_back(need_of(entry, process_, definitions_));
             if (need.kind == Need::Kind::send) refine_send(need, entry);
         }
@@ -184,6 +215,10 @@ private:
             busy += tally.busy;
             last = std::max(last, tally.last);
             const PollSubject& subject = tally.subject;
+            if (const auto epoch = need_of_subject(subject.handle, FunctionKind::win_wait, process_, definitions_)) {
+                tail_.needs.push_back(*epoch);
+                continue;
+            }
             if (subject.handle != 0) {
                 handles.insert(subject.handle);
                 continue;
@@ -212,7 +247,7 @@ private:
     const journal::PlacedJournal& process_;
     const journal::ThreadJournal& live_;
     Transfers& transfers_;
-    CollectivesSeen& seen_;
+    History& seen_;
     ThreadTail tail_;
     uint64_t opened_at_ns_;
     Ticks time_;
@@ -222,14 +257,17 @@ private:
     tsl::robin_map<RequestId, SendStart> open_sends_;  ///< Those in the table of open handles.
     // Of the last MPI call. One that blocks has at most one send of its own.
     std::optional<event::Send> sent_;
+    Ticks sent_at_;
     std::optional<event::Receive> received_;
+    std::optional<event::RmaLock> locking_;
+    std::optional<event::Argument> invalid_;
     std::vector<Need> awaited_;
 };
 
 }  // namespace
 
 ThreadTail follow_thread(JournalTrace& trace, const FunctionKinds& kinds, LocationId thread, Transfers& transfers,
-                         CollectivesSeen& seen) {
+                         History& seen) {
     Follower follower(trace, kinds, trace.definitions().locations[thread], transfers, seen);
     for_each_event(trace, thread, [&](const Event& event) { follower.add(event); });
     transfers.finish();

@@ -22,22 +22,31 @@ struct ThreadTail {
     bool any_will_do = false;
     /// It does nothing but wait: false for a loop that polls between other work.
     bool only_waits = true;
+    std::optional<event::Argument> invalid_argument{};  ///< The first one of the call that it is in.
 
     bool waits() const { return activity == Activity::in_call || activity == Activity::polling; }
 };
 
-/// What the table of open handles no longer shows of a thread's or a rank's collectives.
-struct CollectivesSeen {
+/// What the events of a thread or a rank tell, and the table of open handles does not.
+struct History {
     struct OnComm {
         uint64_t completed = 0;  ///< Blocking ones.
         bool is_freed = false;
     };
+    /// The last call that has locked or unlocked a target.
+    struct Lock {
+        Ticks time{};
+        bool is_held = false;
+        bool exclusive = false;
+    };
     tsl::robin_map<CommId, OnComm> comms;
-    bool finalizes = false;  ///< It has entered MPI_Finalize.
+    std::map<std::pair<WindowId, Rank>, Lock> locks;
+    std::vector<event::Send> large_sends;  ///< Whose requests are open.
+    bool finalizes = false;                ///< It has entered MPI_Finalize.
 };
 
 /// `thread` must have a journal.
 ThreadTail follow_thread(JournalTrace& trace, const FunctionKinds& kinds, LocationId thread, Transfers& transfers,
-                         CollectivesSeen& seen);
+                         History& seen);
 
 }  // namespace commtrail

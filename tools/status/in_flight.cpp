@@ -59,11 +59,11 @@ void Transfers::finish() {
 }
 
 InFlight::InFlight(const Definitions& definitions, const std::vector<Transfers>& threads,
-                   const Table<WorldRank, Ticks>& read_from) {
+                   const Table<WorldRank, Ticks>& read_from)
+    : known_from(read_from) {
     const auto is_exact = [&](const Channel& channel) {
         return read_from[channel.from] == Ticks{} && read_from[channel.to] == Ticks{};
     };
-    Table<WorldRank, Ticks> known_from = read_from;
     Table<WorldRank, std::vector<Change>> by_receiver;
     by_receiver.resize(read_from.size());
     for (const Transfers& thread : threads) {

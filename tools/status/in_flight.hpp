@@ -65,6 +65,8 @@ public:
     std::map<Channel, uint64_t> counts;
     /// With `Tag::any`: the last message that was received here is older than what was read, and so may be more.
     std::set<Channel> backlogs;
+    /// For each rank, from when all its sends and receives were counted.
+    Table<WorldRank, Ticks> known_from;
 };
 
 }  // namespace commtrail

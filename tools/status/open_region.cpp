@@ -49,7 +49,7 @@ std::optional<Unpaired> unpaired_in(std::string_view records) try {
         for (size_t fields = field_count(code); fields > 0; --fields) cursor.varint();
         if (code >= first_call_site_code) {
             unpaired.enters.push_back(static_cast<CallSiteId>(code - first_call_site_code));
-        } else if (code == code_of<record::Leave> || code == code_of<record::LeaveNow>) {
+        } else if (ends_call(code)) {
             if (unpaired.enters.empty()) {
                 ++unpaired.leaves;
             } else {

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "output/base/labels.hpp"
+#include "tools/status/libraries.hpp"
 
 namespace commtrail {
 namespace {
@@ -14,9 +15,7 @@ bool is_in_any_of(const PathFrame& frame, std::initializer_list<std::string_view
     return std::ranges::any_of(libraries, [&](std::string_view name) { return frame.place.starts_with(name); });
 }
 
-bool is_of_c_library(const PathFrame& frame) {
-    return is_in_any_of(frame, {"libc.so", "libc-", "libm.so", "libpthread", "ld-linux", "linux-vdso", "[vdso]"});
-}
+bool is_of_c_library(const PathFrame& frame) { return library_named(frame.place) == Library::c; }
 
 /// The language's own libraries call `abort` for an uncaught exception or a failed check.
 bool is_on_the_way_to_abort(const PathFrame& frame) {

@@ -11,6 +11,7 @@
 #include "output/merge/outcome.hpp"
 #include "output/model/definition_labels.hpp"
 #include "tools/status/crashes.hpp"
+#include "tools/status/need_labels.hpp"
 #include "tools/status/outside_mpi.hpp"
 #include "tools/status/waiting.hpp"
 
@@ -36,14 +37,7 @@ ThreadStatus describe(const JournalTrace& trace, const ThreadTail& tail, std::ma
     status.seconds = definitions.timeline.seconds(std::max(now, tail.since) - tail.since);
     const auto need =
         std::find_if(tail.needs.begin(), tail.needs.end(), [](const Need& each) { return each.comm != CommId::none; });
-    if (need == tail.needs.end()) return status;
-    status.comm = comm_label(definitions, need->comm);
-    const WorldRank peer = definitions.world_rank(need->comm, tail.location.rank, need->peer);
-    if (peer != WorldRank::none || need->peer == Rank::any) status.peer = raw(peer);
-    if (need->tag != Tag::none) {
-        status.tag = std::max(raw(need->tag), -1);
-        status.tag_label = tag_label(definitions, need->tag);
-    }
+    if (need != tail.needs.end()) show_arguments(describe_need(definitions, *need, tail.location.rank), status);
     return status;
 }
 

@@ -21,6 +21,18 @@ enum class Activity : uint8_t {
 /// What the samples show of a thread outside MPI.
 enum class Doing : uint8_t { unknown, computing, in_kernel, waiting_for_cpu, asleep, in_io };
 
+/// One of the things that a call waits for. Its members mean the same as those of ThreadStatus.
+struct OpenRequest {
+    std::string kind{};  ///< `send`, `receive`, `collective`, `lock` or `other`.
+    std::string comm{};
+    std::string object{};
+    std::optional<int32_t> peer{};
+    std::optional<int32_t> tag{};
+    std::string tag_label{};
+
+    bool operator==(const OpenRequest&) const = default;
+};
+
 struct ThreadStatus {
     static constexpr size_t most_listed = 64;
 
@@ -48,6 +60,15 @@ struct ThreadStatus {
 
     std::string signal{};     ///< That has ended its process, or empty.
     bool got_signal = false;  ///< It was this thread that got it.
+
+    std::string object{};  ///< The window or file of the call.
+    /// Of a call that waits for several things, the first `most_listed` that can still be open, and how many can.
+    std::vector<OpenRequest> open_requests{};
+    uint64_t open_count = 0;
+    /// On one thread of a rank: how many threads of the program have not called MPI and still may, and where one is.
+    uint32_t other_threads = 0;
+    CallPath other_stack{};
+    std::string invalid_argument{};  ///< As `argument_text` gives it, if the call that it is in has one.
 };
 
 /// The death of a rank by a signal.
@@ -68,6 +89,11 @@ struct Status {
     std::vector<int32_t> deadlock;  ///< The ranks that wait for each other.
     std::vector<int32_t> cycle;     ///< Some of them, each waiting for the next.
     std::vector<int32_t> blocked;   ///< Those that wait for the deadlock from outside.
+    /// The same three, where there is no certain deadlock but a probable one, and what makes it uncertain.
+    std::vector<int32_t> probable_deadlock;
+    std::vector<int32_t> probable_cycle;
+    std::vector<int32_t> probable_blocked;
+    std::vector<std::string> doubts;
     std::vector<std::string> gaps;
     std::vector<Crash> crashes;  ///< In the order of time.
 };

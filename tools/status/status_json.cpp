@@ -40,6 +40,22 @@ void for_each_field(auto& thread, auto&& visit) requires requires { thread.activ
     visit("region", thread.region, may_be_absent);
     visit("signal", thread.signal, may_be_absent);
     visit("got_signal", thread.got_signal, may_be_absent);
+    visit("object", thread.object, may_be_absent);
+    visit("open_requests", thread.open_requests, may_be_absent);
+    visit("open_count", thread.open_count, may_be_absent);
+    visit("other_threads", thread.other_threads, may_be_absent);
+    visit("other_stack", thread.other_stack, may_be_absent);
+    visit("invalid_argument", thread.invalid_argument, may_be_absent);
+}
+
+void for_each_field(auto& request, auto&& visit) requires requires { request.kind; }
+{
+    visit("kind", request.kind);
+    visit("comm", request.comm);
+    visit("object", request.object);
+    visit("peer", request.peer);
+    visit("tag", request.tag);
+    visit("tag_label", request.tag_label);
 }
 
 void for_each_field(auto& crash, auto&& visit) requires requires { crash.is_first; }
@@ -59,6 +75,10 @@ void for_each_field(auto& status, auto&& visit) requires requires { status.deadl
     visit("deadlock", status.deadlock);
     visit("cycle", status.cycle);
     visit("blocked", status.blocked);
+    visit("probable_deadlock", status.probable_deadlock, may_be_absent);
+    visit("probable_cycle", status.probable_cycle, may_be_absent);
+    visit("probable_blocked", status.probable_blocked, may_be_absent);
+    visit("doubts", status.doubts, may_be_absent);
     visit("gaps", status.gaps);
 }
 
@@ -98,6 +118,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Doing, {{Doing::unknown, "unknown"},
                                      {Doing::waiting_for_cpu, "waiting_for_cpu"},
                                      {Doing::asleep, "asleep"},
                                      {Doing::in_io, "in_io"}})
+
+static void to_json(Json& json, const OpenRequest& request) { write_fields(request, json); }
+static void from_json(const Json& json, OpenRequest& request) { read_fields(json, request); }
 
 std::string status_json(const Status& status) {
     Json json{{"schema", schema_version}, {"ranks", Json::array()}};

@@ -48,11 +48,20 @@ std::string arguments_of(const Threads& threads, int32_t ranks) {
     const auto common = [&](auto field) {
         return agree_on(threads, field) ? threads[0]->*field : std::string("various");
     };
+    const ThreadStatus& first = *threads[0];
+    if (std::ranges::any_of(threads, [](const ThreadStatus* each) { return each->open_count > 1; })) {
+        const bool has_one_count = agree_on(threads, &ThreadStatus::open_count);
+        return fmt::format(" ({} open requests)", has_one_count ? count_label(first.open_count) : "several");
+    }
     std::string text;
     for (const auto& [name, value] :
-         {std::pair(threads[0]->tag ? "peer" : "root", peer_of(threads, ranks)),
-          std::pair("tag", common(&ThreadStatus::tag_label)), std::pair("on", common(&ThreadStatus::comm))}) {
-        if (!value.empty()) text += fmt::format("{}{} {}", text.empty() ? " (" : ", ", name, value);
+         {std::pair("", common(&ThreadStatus::object)),
+          std::pair(first.tag              ? "peer "
+                    : first.object.empty() ? "root "
+                                           : "target ",
+                    peer_of(threads, ranks)),
+          std::pair("tag ", common(&ThreadStatus::tag_label)), std::pair("on ", common(&ThreadStatus::comm))}) {
+        if (!value.empty()) text += fmt::format("{}{}{}", text.empty() ? " (" : ", ", name, value);
     }
     return text.empty() ? text : text + ")";
 }
@@ -119,11 +128,46 @@ std::string region_of(const Threads& threads) {
     return region->empty() ? "" : fmt::format("in region \"{}\"", *region);
 }
 
+std::string request_label(const OpenRequest& request) {
+    std::string text = request.kind;
+    if (request.peer) {
+        const char* role = request.kind == "receive" ? "from" : request.kind == "collective" ? "with root" : "to";
+        text += fmt::format(" {} {}", role, *request.peer < 0 ? "any rank" : fmt::format("rank {}", *request.peer));
+    }
+    if (request.tag) text += ", tag " + request.tag_label + ",";
+    return request.comm.empty() ? text : text + " on " + (request.object.empty() ? request.comm : request.object);
+}
+
+std::string requests_text(const ThreadStatus& thread) {
+    constexpr size_t most_shown = 4;
+    if (thread.open_count < 2) return {};
+    std::string text;
+    for (size_t i = 0; i < std::min(thread.open_requests.size(), most_shown); ++i)
+        text += fmt::format("      open: {}\n", request_label(thread.open_requests[i]));
+    return thread.open_count > most_shown ? text + fmt::format("      and {} more\n", thread.open_count - most_shown)
+                                          : text;
+}
+
+std::string other_threads_text(const Threads& threads) {
+    const uint32_t count = threads[0]->other_threads;
+    if (count == 0) return {};
+    std::vector<std::span<const PathFrame>> stacks;
+    for (const ThreadStatus* thread : threads) stacks.push_back(without_library_internals(thread->other_stack));
+    const CallPath frames = common_frames(stacks);
+    const char* place = frames.empty() ? "" : count == 1 ? ", and is at" : ", and one is at";
+    return path_paragraph(fmt::format("{} may still call MPI{}", count_label(count, "other thread"), place), frames);
+}
+
 /// The lines below the first.
 std::string details_of(const Threads& threads) {
     const CallPath frames = frames_of(threads);
-    if (threads[0]->activity != Activity::outside_mpi)
-        return frames.empty() ? "" : path_paragraph("called from", frames);
+    const ThreadStatus& first = *threads[0];
+    if (first.activity != Activity::outside_mpi) {
+        std::string text = first.invalid_argument.empty() ? "" : fmt::format("      it {}\n", first.invalid_argument);
+        if (!frames.empty()) text += path_paragraph("called from", frames);
+        if (agree_on(threads, &ThreadStatus::open_requests)) text += requests_text(first);
+        return text + other_threads_text(threads);
+    }
     std::string opening;
     for (const std::string& part : {doing_of(*threads[0]), region_of(threads), std::string(frames.empty() ? "" : "at")})
         opening += (opening.empty() || part.empty() ? "" : ", ") + part;
@@ -145,6 +189,7 @@ std::string text_of(const Threads& threads, const Status& status) {
 std::string key_of(const ThreadStatus& thread, Likeness likeness) {
     std::string key = fmt::format("{} {} {} {} {} {}\n", raw(thread.activity), thread.alive, thread.thread != 0,
                                   thread.signal, thread.got_signal, doing_of(thread));
+    key += fmt::format("{} {}\n", thread.other_threads, thread.invalid_argument);
     if (likeness != Likeness::innermost) key += thread.region.value_or("\n") + '\n';
     const std::span<const PathFrame> frames = frames_of(thread);
     // Threads with one stack belong together, whichever call each has made last.
@@ -153,8 +198,8 @@ std::string key_of(const ThreadStatus& thread, Likeness likeness) {
     key += fmt::format("{} {}\n", thread.call, thread.site);
     if (likeness != Likeness::innermost) key += path_line(frames);
     if (likeness != Likeness::arguments) return key;
-    return key + fmt::format("\n{} {} {} {} {}", thread.thread, thread.peer.value_or(-2), thread.tag_label, thread.comm,
-                             thread.waits_for_label);
+    return key + fmt::format("\n{} {} {} {} {} {} {}", thread.object, requests_text(thread), thread.thread,
+                             thread.peer.value_or(-2), thread.tag_label, thread.comm, thread.waits_for_label);
 }
 
 /// Where arguments are left out, the rarest states come first.
@@ -189,21 +234,32 @@ std::string threads_text(const Status& status) {
     return text;
 }
 
-std::string deadlock_text(const Status& status) {
+std::string cycle_text(const std::vector<int32_t>& cycle, const std::vector<int32_t>& blocked) {
     constexpr size_t longest_cycle = 12;
-    std::string text = fmt::format("DEADLOCK: {} can never proceed.", ranks_label(status.deadlock));
-    for (size_t i = 0; i < std::min(status.cycle.size(), longest_cycle); ++i)
-        text += fmt::format("{} {} ->", i == 0 ? " The cycle:" : "", status.cycle[i]);
-    if (status.cycle.size() > longest_cycle) text += fmt::format(" ({} more) ->", status.cycle.size() - longest_cycle);
-    if (!status.cycle.empty()) text += fmt::format(" {}.", status.cycle[0]);
-    if (!status.blocked.empty()) text += fmt::format(" Held up behind it: {}.", ranks_label(status.blocked));
-    return text + "\n";
+    std::string text;
+    for (size_t i = 0; i < std::min(cycle.size(), longest_cycle); ++i)
+        text += fmt::format("{} {} ->", i == 0 ? " The cycle:" : "", cycle[i]);
+    if (cycle.size() > longest_cycle) text += fmt::format(" ({} more) ->", cycle.size() - longest_cycle);
+    if (!cycle.empty()) text += fmt::format(" {}.", cycle[0]);
+    return blocked.empty() ? text : text + fmt::format(" Held up behind it: {}.", ranks_label(blocked));
+}
+
+std::string deadlock_text(const Status& status) {
+    if (!status.deadlock.empty()) {
+        return fmt::format("DEADLOCK: {} can never proceed.{}\n", ranks_label(status.deadlock),
+                           cycle_text(status.cycle, status.blocked));
+    }
+    if (status.probable_deadlock.empty()) return {};
+    std::string text = fmt::format("This is probably a deadlock of {}.{}\n", ranks_label(status.probable_deadlock),
+                                   cycle_text(status.probable_cycle, status.probable_blocked));
+    for (const std::string& doubt : status.doubts) text += fmt::format("  It is not certain: {}.\n", printable(doubt));
+    return text;
 }
 
 }  // namespace
 
 std::string status_text(const Status& status) {
-    return threads_text(status) + (status.deadlock.empty() ? "" : deadlock_text(status)) + crashes_text(status);
+    return threads_text(status) + deadlock_text(status) + crashes_text(status);
 }
 
 std::string status_screen(const Status& status) {

@@ -8,7 +8,7 @@ namespace commtrail {
 struct Tails {
     std::vector<ThreadTail> threads;
     InFlight in_flight;
-    Table<WorldRank, CollectivesSeen> collectives;
+    Table<WorldRank, History> histories;
     /// For each rank, from when all its events were read; 0 if from its start.
     Table<WorldRank, Ticks> read_from;
 

@@ -5,8 +5,8 @@
 
 namespace commtrail {
 
-/// Fills in `waits_for` of `status.threads`, which are those of `tails`, and the deadlock. Whatever is in doubt counts
-/// as able to proceed.
+/// Fills in `waits_for` and the open requests of `status.threads`, which are those of `tails`, and the deadlock. For a
+/// certain one, whatever is in doubt counts as able to proceed.
 void find_waiting(const JournalTrace& trace, const Tails& tails, Status& status);
 
 }  // namespace commtrail

@@ -1,6 +1,7 @@
 // MPI-IO.
 #include "wrappers/calls/completion.hpp"
 #include "wrappers/calls/families.hpp"
+#include "wrappers/handles/shown_handle.hpp"
 
 namespace commtrail {
 namespace {
@@ -9,6 +10,7 @@ struct FileState {
     FileId id = FileId::none;
     bool deletes_on_close = false;
     uint64_t split = 0;  ///< The split collective in progress. A file has at most one.
+    ShownHandle entry{};
 };
 
 HandleTable<MPI_File, FileState> files;
@@ -26,12 +28,14 @@ constexpr auto open_file = [](auto& call, MPI_Comm comm, const char* name, int m
     CommState* state = find_comm(comm);
     if (state == nullptr) return call.forward();
     ++state->entry->collectives;
+    const ShownSubject shown(call.stream().section(), state->id);
     return call.forward([&] {
         const auto has = [&](int flag) { return (mode & flag) != 0; };
-        const FileId id = files.insert(*made, {FileId{next_file++}, has(MPI_MODE_DELETE_ON_CLOSE)}).id;
+        const FileId id{next_file++};
         const OpenFile row{state->next_child(), state->id,
                            recorder().name(on_own_stack([&] { return absolute_path(name); }))};
         recorder().define(journal::Defines::file, id, row);
+        files.insert(*made, {id, has(MPI_MODE_DELETE_ON_CLOSE), 0, {ShownHandle::Kind::file, raw(id), state->id}});
         const Access access = has(MPI_MODE_RDWR)     ? Access::read_write
                               : has(MPI_MODE_WRONLY) ? Access::write_only
                                                      : Access::read_only;
@@ -39,27 +43,46 @@ constexpr auto open_file = [](auto& call, MPI_Comm comm, const char* name, int m
     });
 };
 
+/// Members may use different functions in one collective, so only closing has an operation of its own.
+ShownSubject begin_collective(Call& call, const FileState& file, Operation operation = Operation::barrier) {
+    file.entry.count_collective(operation);
+    return {call.stream().section(), file.entry.subject()};
+}
+
+/// A collective that moves no data.
+[[maybe_unused]] constexpr auto together = [](auto& call, MPI_File handle, auto...) {
+    const FileState* file = files.find(handle);
+    if (file == nullptr) return call.forward();
+    const ShownSubject shown = begin_collective(call, *file);
+    return call.forward();
+};
+
 constexpr auto close_file = [](auto& call, MPI_File* handle) {
     FileState* file = handle != nullptr ? files.find(*handle) : nullptr;
+    if (file == nullptr) return call.forward();
+    const ShownSubject shown = begin_collective(call, *file, Operation::destroy_handle);
     return call.forward([&] {
-        if (file == nullptr) return;
         call.complete(event::FileClose{file->id, file->deletes_on_close});
+        file->entry = {};
         files.erase(*file);
     });
 };
 
 template <bool shared>
 constexpr auto seek = [](auto& call, MPI_File handle, MPI_Offset offset, int whence) {
-    return call.forward([&] {
-        const FileState* file = files.find(handle);
-        if (file == nullptr) return;
+    const FileState* file = files.find(handle);
+    if (file == nullptr) return call.forward();
+    const auto record = [&] {
         const Whence from = whence == MPI_SEEK_SET   ? Whence::start
                             : whence == MPI_SEEK_CUR ? Whence::current
                                                      : Whence::end;
         MPI_Offset position = offset;
         if (from != Whence::start) (shared ? PMPI_File_get_position_shared : PMPI_File_get_position)(handle, &position);
         call.complete(event::FileSeek{file->id, from, offset, static_cast<uint64_t>(position)});
-    });
+    };
+    if (!shared) return call.forward(record);
+    const ShownSubject shown = begin_collective(call, *file);
+    return call.forward(record);
 };
 
 enum Manner { read_alone, write_alone, read_together, write_together };
@@ -72,11 +95,15 @@ int carry_out(auto& call, FileState&, const event::IoBegin& begin, MPI_Status*& 
     });
 }
 
-int carry_out(auto& call, FileState&, const event::IoBegin& begin, MPI_Request* variable) {
+int carry_out(auto& call, FileState& file, const event::IoBegin& begin, MPI_Request* variable) {
     return call.forward([&] {
         Request& request = call.opened(variable, Request::Kind::io);
         request.object = raw(begin.file);
         request.second = begin.id;
+        if (begin.collective) {
+            request.tag = file.entry->tag;
+            request.collectives = file.entry->collectives;
+        }
         request.active = call.is_recorded();
     });
 }
@@ -99,6 +126,8 @@ constexpr auto transfer_at = []<typename... Form>(auto& call, MPI_File handle, M
                                static_cast<uint64_t>(offset),
                                ++call.thread().last_io};
     call.announce(begin);
+    if (!begin.collective) return carry_out(call, *file, begin, form...);
+    const ShownSubject shown = begin_collective(call, *file);
     return carry_out(call, *file, begin, form...);
 };
 
@@ -110,10 +139,12 @@ constexpr auto transfer =
     };
 
 constexpr auto end_split = [](auto& call, MPI_File handle, const void*, MPI_Status*& status) {
+    const FileState* file = files.find(handle);
+    if (file == nullptr) return call.forward();
     const WantedStatus wanted(status);
+    const ShownSubject shown(call.stream().section(), file->entry.subject());
     return call.forward([&] {
-        if (const FileState* file = files.find(handle); file != nullptr && file->split != 0)
-            call.complete(event::IoComplete{file->id, bytes_in(*status), file->split});
+        if (file->split != 0) call.complete(event::IoComplete{file->id, bytes_in(*status), file->split});
     });
 };
 

@@ -1,18 +1,34 @@
 // Windows, the operations on them, and their synchronisation.
+#include <map>
+
 #include "wrappers/calls/completion.hpp"
 #include "wrappers/calls/families.hpp"
+#include "wrappers/handles/shown_handle.hpp"
 #include "wrappers/handles/window.hpp"
 
 namespace commtrail {
 namespace {
 
-HandleTable<MPI_Win, WindowState> windows;
+using EntryKind = ShownHandle::Kind;
+
+/// A window with its entries in the table of open handles.
+struct ShownWindow : WindowState {
+    ShownWindow() = default;
+    ShownWindow(WindowId id, const Window& row, int ranks)
+        : WindowState(id, row, ranks), entry(EntryKind::window, raw(id), row.comm) {}
+
+    ShownHandle entry{};
+    std::array<std::map<WorldRank, ShownHandle>, 2> epochs{};  ///< By Epoch, for each rank that one has named.
+    std::vector<WorldRank> accessed{};                         ///< The group of the open access epoch.
+};
+
+HandleTable<MPI_Win, ShownWindow> windows;
 std::atomic<uint32_t> next_window = 0;
 
 /// Forwards the call, and if it succeeded passes the window to `then`.
 int on_window(auto& call, MPI_Win handle, auto&& then) {
     return call.forward([&] {
-        if (WindowState* window = windows.find(handle)) then(*window);
+        if (ShownWindow* window = windows.find(handle)) then(*window);
     });
 }
 
@@ -21,11 +37,13 @@ int make_window(auto& call, MPI_Aint size, MPI_Comm comm, const MPI_Win* made) {
     if (state == nullptr) return call.forward();
     call.announce(event::RmaCollectiveBegin{});
     ++state->entry->collectives;
+    const ShownSubject shown(call.stream().section(), state->id);
     return call.forward([&] {
         const journal::CallSite creator = call.call_site();
         const Window row{state->next_child(), state->id, NameId::none, creator.region, creator.site};
-        const WindowId id = windows.insert(*made, WindowState(WindowId{next_window++}, row, state->size)).id;
+        const WindowId id{next_window++};
         recorder().define(journal::Defines::window, id, row);
+        windows.insert(*made, ShownWindow(id, row, state->size));
         call.complete(event::WindowCreate{id, {static_cast<uint64_t>(size)}});
         call.complete(event::RmaCollectiveEnd{id, Operation::create_handle});
     });
@@ -44,12 +62,16 @@ constexpr auto create_dynamic_window = [](auto& call, MPI_Info, MPI_Comm comm, M
 };
 
 constexpr auto free_window = [](auto& call, MPI_Win* handle) {
-    WindowState* window = handle != nullptr ? windows.find(*handle) : nullptr;
+    ShownWindow* window = handle != nullptr ? windows.find(*handle) : nullptr;
     if (window == nullptr) return call.forward();
     call.announce(event::RmaCollectiveBegin{});
+    window->entry.count_collective(Operation::destroy_handle);
+    const ShownSubject shown(call.stream().section(), window->entry.subject());
     return call.forward([&] {
         call.complete(event::WindowDestroy{window->id});
         call.complete(event::RmaCollectiveEnd{window->id, Operation::destroy_handle});
+        window->entry = {};
+        window->epochs = {};
         windows.erase(*window);
     });
 };
@@ -62,10 +84,14 @@ constexpr auto name_window = [](auto& call, MPI_Win handle, const char* name) {
 };
 
 constexpr auto fence = [](auto& call, int, MPI_Win handle) {
-    if (windows.find(handle) != nullptr) call.announce(event::RmaCollectiveBegin{});
-    return on_window(call, handle, [&](WindowState& window) {
-        window.complete(call, Rank::any, RmaStage::remote);
-        call.complete(event::RmaCollectiveEnd{window.id, Operation::barrier});
+    ShownWindow* window = windows.find(handle);
+    if (window == nullptr) return call.forward();
+    call.announce(event::RmaCollectiveBegin{});
+    window->entry.count_collective(Operation::barrier);
+    const ShownSubject shown(call.stream().section(), window->entry.subject());
+    return call.forward([&] {
+        window->complete(call, Rank::any, RmaStage::remote);
+        call.complete(event::RmaCollectiveEnd{window->id, Operation::barrier});
     });
 };
 
@@ -109,12 +135,28 @@ constexpr auto sync = [](auto& call, MPI_Win handle) {
     });
 };
 
+void begin_epoch(Call& call, ShownWindow& window, Epoch epoch, const Group& group) {
+    const GroupId id = window.epoch_groups[raw(epoch)] = recorder().group(group);
+    call.announce(event::RmaGroupSync{window.id, id, false});
+    const bool is_access = epoch == Epoch::access;
+    std::vector<WorldRank> members = group.members();
+    for (const WorldRank member : members) {
+        const auto known =
+            window.epochs[raw(epoch)].try_emplace(member, is_access ? EntryKind::access : EntryKind::exposure,
+                                                  raw(window.id), window.row.comm, Rank{raw(member)});
+        known.first->second->active = is_access;
+        ++known.first->second->collectives;
+    }
+    if (is_access) window.accessed = std::move(members);
+}
+
+/// The group is read only after MPI has accepted it: a bad one would raise its error in the wrong place.
 template <Epoch epoch>
 constexpr auto open_epoch = [](auto& call, MPI_Group group, int, MPI_Win handle) {
-    return on_window(call, handle, [&](WindowState& window) {
-        const GroupId id = window.epoch_groups[raw(epoch)] = recorder().group(world_ranks(group));
-        call.announce(event::RmaGroupSync{window.id, id, false});
-    });
+    ShownWindow* window = windows.find(handle);
+    if (window == nullptr) return call.forward();
+    const ShownSubject shown(call.stream().section(), window->entry.subject());
+    return call.forward([&] { begin_epoch(call, *window, epoch, world_ranks(group)); });
 };
 
 void end_epoch(Call& call, WindowState& window, Epoch epoch) {
@@ -124,13 +166,21 @@ void end_epoch(Call& call, WindowState& window, Epoch epoch) {
 
 template <Epoch epoch>
 constexpr auto close_epoch = [](auto& call, MPI_Win handle) {
-    return on_window(call, handle, [&](WindowState& window) { end_epoch(call, window, epoch); });
+    ShownWindow* window = windows.find(handle);
+    if (window == nullptr) return call.forward();
+    if (epoch == Epoch::access) {
+        // A target may see the end of the epoch long before this call returns.
+        for (const WorldRank target : std::exchange(window->accessed, {}))
+            window->epochs[raw(epoch)][target]->active = false;
+    }
+    const ShownSubject shown(call.stream().section(), window->entry.subject());
+    return call.forward([&] { end_epoch(call, *window, epoch); });
 };
 
 constexpr auto test_epoch = polling([](auto& call, MPI_Win handle, int* done) {
-    return on_window(call, handle, [&](WindowState& window) {
+    return on_window(call, handle, [&](ShownWindow& window) {
         if (*done != 0) return end_epoch(call, window, Epoch::exposure);
-        call.fruitless({});
+        call.fruitless({window.entry.subject()});
     });
 });
 

@@ -7,6 +7,7 @@
 #include "output/journal/stream.hpp"
 #include "wrappers/paths/site_table.hpp"
 #include "wrappers/runtime/background.hpp"
+#include "wrappers/runtime/brief_lock.hpp"
 #include "wrappers/runtime/tracer.hpp"
 #include "wrappers/sampler/fatal_signals.hpp"
 #include "wrappers/sampler/observer.hpp"
@@ -83,6 +84,8 @@ private:
 
 void start() {
     if (recorder().writer() == nullptr) return;
+    // This tells `status` to look in the samples for threads that may yet call MPI.
+    if (threads_overlap) new (recorder().add_slot()) journal::OpenHandle{.kind = journal::OpenHandle::Kind::threads};
     // Never destroyed: a forked child has no such threads to wait for.
     static auto* const writer = new SampleWriter;
     background::repeat({}, [] { return writer->write_new_samples(); });
