@@ -12,6 +12,7 @@
 #include "tools/replay/plan/deadlocks.hpp"
 #include "tools/replay/plan/draft.hpp"
 #include "tools/replay/plan/pairing.hpp"
+#include "tools/replay/plan/persistent.hpp"
 #include "tools/replay/plan/ready_sends.hpp"
 #include "tools/replay/play/mpi.hpp"
 #include "tools/replay/play/mpi_replay_team.hpp"
@@ -76,9 +77,8 @@ private:
     int replay(ReplayTeam& team, Clock& clock) {
         const auto began = std::chrono::steady_clock::now();
         check_options();
-        const Input input = open_input(team, paths_, static_cast<uint64_t>(tick_rate_.value_or(0)));
-        const Definitions& definitions = input.definitions();
-        if (const size_t ranks = definitions.processes.size(); team.any(ranks != team.size())) {
+        Input input = open_input(team, paths_, static_cast<uint64_t>(tick_rate_.value_or(0)));
+        if (const size_t ranks = input.definitions().processes.size(); team.any(ranks != team.size())) {
             throw Refusal{fmt::format("{} has {} ranks, but the job has {}; start it with mpiexec -n {}",
                                       paths_.size() == 1 ? paths_.front() : "the input", ranks, team.size(), ranks)};
         }
@@ -86,6 +86,8 @@ private:
 
         Script script;
         team.attempt([&] { draft_script(*input.trace, team.rank(), script); });
+        separate_persistent_collectives(team, input, script);
+        const Definitions& definitions = input.definitions();
         pair_steps(team, input, play_.size_scale, script);
         const Bytes memory{static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
         const Needs needs = survey(team, input, {play_.size_scale, largest_tag(), memory}, script);

@@ -1,5 +1,9 @@
 #include "tools/replay/plan/deadlocks.hpp"
 
+#include <map>
+
+#include "tools/dry_run/dry_run.hpp"
+
 namespace commtrail::replay {
 namespace {
 
@@ -19,7 +23,6 @@ public:
     struct Wait {
         Step step;  ///< The one that started the operation.
         uint64_t index = 0;
-        Ticks over{};  ///< When the wait ended in the recording.
         bool was_test = false;
     };
 
@@ -27,8 +30,8 @@ public:
 
     /// Null at the end.
     const Wait* current() const { return next_ < waits_.size() ? &waits_[next_] : nullptr; }
-    /// The steps before this one have been started.
-    uint64_t started() const { return started_; }
+    /// The last step of the call that waits.
+    uint64_t position() const { return current() != nullptr ? started_ - 1 : dry_run::last_position; }
 
     void advance() {
         if (++next_ < waits_.size()) return;
@@ -40,11 +43,11 @@ public:
             call_is_over = step.last;
             if (!step.live || step.postponed) continue;
             if (step.blocks()) {
-                waits_.push_back({step, started_, step.end});
+                waits_.push_back({step, started_});
             } else if (step.action != Action::complete) {
                 requests_[raw(step.slot)] = {step, started_};
             } else if (const Wait& request = requests_[raw(step.slot)]; request.step.is_message()) {
-                waits_.push_back({request.step, request.index, step.end, is_poll(step.function)});
+                waits_.push_back({request.step, request.index, is_poll(step.function)});
             }
         }
     }
@@ -57,109 +60,144 @@ private:
     uint64_t started_ = 0;
 };
 
-class DryRun {
-public:
-    DryRun(ReplayTeam& team, const Definitions& definitions, SizeScale scale, Script& script)
-        : team_(team), definitions_(definitions), scale_(scale), script_(script), waits_(script) {}
+/// What a rank tells rank 0 of one wait. One without a step only says where the rank's next wait is.
+struct Told {
+    static constexpr uint64_t no_step = UINT64_MAX;
 
-    void run() {
-        if (script_.has_early_steps) list_early_waits();
-        for (bool moved = true;;) {
-            all_ = team_.share(std::vector{status(moved)});
-            safe_until_ = range_of(&Status::next_early).first;
-            if (safe_until_ == UINT64_MAX) return;
-            if (range_of(&Status::moved).second) {
-                moved = advance();
-                continue;
+    WorldRank rank = WorldRank::none;
+    uint64_t position = 0;
+    uint64_t index = no_step;
+    dry_run::Start partner{};  ///< For a collective, `position` is its ordinal.
+    size_t sequence = no_sequence;
+    CommId comm = CommId::none;
+    dry_run::Suspect suspect = dry_run::Suspect::none;
+    bool was_test = false;
+};
+
+/// What rank 0 answers. One without a step asks for more waits.
+struct Order {
+    uint64_t index = Told::no_step;
+    bool was_test = false;
+};
+
+/// Empty if the wait needs no other rank.
+std::optional<Told> describe(const Waits& waits, const Definitions& definitions, WorldRank rank, SizeScale scale) {
+    const auto& [step, index, was_test] = *waits.current();
+    Told told{rank, waits.position(), index, {}, sequence_of(step, definitions), step.comm, {}, was_test};
+    if (told.sequence != no_sequence) {
+        if (definitions.comms[step.comm].is_self()) return std::nullopt;
+        told.partner.position = step.ordinal;
+        return told;
+    }
+    const bool is_send = step.action == Action::send;
+    if (is_send ? !may_wait(step, scale) : step.action != Action::receive && step.action != Action::probe)
+        return std::nullopt;
+    told.partner = {definitions.world_rank(step.comm, rank, step.peer), step.partner};
+    if (step.early) {
+        told.suspect = is_send && step.mode != SendMode::synchronous ? dry_run::Suspect::buffered_send
+                                                                     : dry_run::Suspect::other_wait;
+    }
+    return told;
+}
+
+/// The dry run of all ranks, on rank 0. It holds at most two portions of each rank's waits.
+class Director {
+public:
+    Director(const Definitions& definitions, size_t ranks, size_t portion)
+        : definitions_(definitions), portion_(portion), run_(ranks) {}
+
+    void add(const Told& told) {
+        auto& lane = run_.lanes[told.rank];
+        lane.known_until = told.position;
+        if (told.index == Told::no_step) return;
+        const Key key{told.sequence, told.partner.position};
+        lane.waits.push_back({told.position,
+                              told.partner,
+                              told.sequence != no_sequence ? &join(key, told) : nullptr,
+                              told.suspect,
+                              {{told.index, told.was_test}, key}});
+    }
+
+    /// Goes as far as the known waits allow. Returns the orders for each rank.
+    std::vector<std::vector<Order>> run() {
+        std::vector<std::vector<Order>> orders(run_.lanes.size());
+        // With nothing to postpone, the cause is a collective that some members left early, and may leave early again.
+        run_.run([&](auto /*cycle*/, const auto& culprit) {
+            if (culprit.wait->suspect != dry_run::Suspect::none)
+                orders[static_cast<size_t>(raw(culprit.rank))].push_back(culprit.wait->note.postponement);
+        });
+        for (size_t rank = 0; rank < orders.size(); ++rank) {
+            auto& lane = run_.lanes[static_cast<WorldRank>(rank)];
+            const auto passed = lane.waits.begin() + static_cast<ptrdiff_t>(std::exchange(lane.passed, 0));
+            for (auto wait = lane.waits.begin(); wait != passed; ++wait) {
+                if (wait->meeting != nullptr && ++meetings_[wait->note.key].left == wait->meeting->members.size())
+                    meetings_.erase(wait->note.key);
             }
-            // Stuck. With nothing to postpone, the cause is a collective that some members left early: no deadlock.
-            const Suspect worst = range_of(&Status::suspect).second;
-            if (worst == Suspect::none) return;
-            moved = status(false).suspect == worst;
-            if (!moved) continue;
-            postpone(script_, waits_.current()->index, waits_.current()->was_test);
-            pass();
+            lane.waits.erase(lane.waits.begin(), passed);
+            if (lane.waits.size() < portion_ && lane.known_until != dry_run::last_position) orders[rank].emplace_back();
         }
+        return orders;
     }
 
 private:
-    enum class Suspect : uint8_t { none, any_wait, buffered_send };
-    struct Status {
-        uint64_t started = 0;
-        uint64_t next_early = UINT64_MAX;
-        size_t sequence = no_sequence;  ///< Of the collective that the rank is in.
-        Suspect suspect = Suspect::none;
-        bool moved = false;
+    using Key = std::pair<size_t, uint64_t>;  ///< The sequence and the ordinal of a collective.
+    struct Note {
+        Order postponement;
+        Key key;
+    };
+    struct Meeting : dry_run::Meeting {
+        size_t left = 0;
     };
 
-    template <typename Field>
-    std::pair<Field, Field> range_of(Field Status::*field) const {
-        const auto [least, most] =
-            std::minmax_element(all_.begin(), all_.end(), [&](auto& a, auto& b) { return a.*field < b.*field; });
-        return {(*least).*field, (*most).*field};
-    }
-
-    void list_early_waits() {
-        for (Waits ahead(script_); ahead.current() != nullptr; ahead.advance()) {
-            if (ahead.current()->step.early) early_.append(ahead.current()->over.value);
+    /// A member that has not told of the collective yet comes to it after all the waits that it has told of.
+    Meeting& join(const Key& key, const Told& told) {
+        Meeting& meeting = meetings_[key];
+        std::vector<dry_run::Start>& members = meeting.members;
+        if (members.empty()) {
+            std::vector<WorldRank> ranks = definitions_.members(told.comm, told.rank);
+            std::sort(ranks.begin(), ranks.end());
+            for (const WorldRank rank : ranks) members.push_back({rank, dry_run::last_position});
         }
+        std::partition_point(members.begin(), members.end(), [&](const dry_run::Start& member) {
+            return member.rank < told.rank;
+        })->position = told.position;
+        return meeting;
     }
 
-    Status status(bool moved) {
-        Status mine{waits_.started()};
-        mine.moved = moved;
-        if (early_passed_ < early_.size()) mine.next_early = early_.visit(early_passed_);
-        if (const Waits::Wait* wait = waits_.current()) {
-            const Step& step = wait->step;
-            mine.sequence = sequence_of(step, definitions_);
-            const bool was_buffered = step.action == Action::send && step.mode != SendMode::synchronous;
-            if (step.early) mine.suspect = was_buffered ? Suspect::buffered_send : Suspect::any_wait;
-        }
-        return mine;
-    }
-
-    bool advance() {
-        bool moved = false;
-        for (; waits_.current() != nullptr && is_over(*waits_.current(), moved); moved = true) pass();
-        return moved;
-    }
-
-    void pass() {
-        if (waits_.current()->step.early) ++early_passed_;
-        waits_.advance();
-    }
-
-    /// All members leave a collective in the same round, the first after they have all said that they are in it.
-    bool is_over(const Waits::Wait& wait, bool just_arrived) const {
-        const Step& step = wait.step;
-        if (const size_t sequence = sequence_of(step, definitions_); sequence != no_sequence) {
-            const std::vector<WorldRank> members = definitions_.members(step.comm, team_.rank());
-            const auto is_in = [&](WorldRank member) { return of(member).sequence == sequence; };
-            return !just_arrived && std::all_of(members.begin(), members.end(), is_in);
-        }
-        if (!step.is_message() && step.action != Action::probe) return true;
-        if (wait.over.value < safe_until_ || (step.action == Action::send && !may_wait(step, scale_))) return true;
-        return of(definitions_.world_rank(step.comm, team_.rank(), step.peer)).started > step.partner;
-    }
-
-    const Status& of(WorldRank rank) const { return all_[static_cast<size_t>(raw(rank))]; }
-
-    ReplayTeam& team_;
     const Definitions& definitions_;
-    SizeScale scale_;
-    Script& script_;
-    Waits waits_;
-    Spool<uint64_t> early_;  ///< When each early wait ended.
-    uint64_t early_passed_ = 0;
-    std::vector<Status> all_;
-    uint64_t safe_until_ = 0;  ///< No cycle passes through a wait that ended before this time.
+    size_t portion_;
+    dry_run::DryRun<Note> run_;
+    std::map<Key, Meeting> meetings_;
 };
+
+void postpone_waits_in_cycles(ReplayTeam& team, const Definitions& definitions, SizeScale scale, Script& script) {
+    const size_t portion = std::clamp<size_t>((1 << 18) / team.size(), 64, 4096);
+    Director director(definitions, team.leads() ? team.size() : 0, portion);
+    Waits waits(script);
+    for (bool is_asked = true; team.any(is_asked);) {
+        std::vector<Told> mine;
+        for (; is_asked && waits.current() != nullptr && mine.size() < portion; waits.advance()) {
+            if (const std::optional<Told> told = describe(waits, definitions, team.rank(), scale))
+                mine.push_back(*told);
+        }
+        if (std::exchange(is_asked, false)) mine.push_back({team.rank(), waits.position()});
+        for (const Told& told : team.collect(mine)) director.add(told);
+        for (const Order& order : team.exchange(director.run())) {
+            if (order.index == Told::no_step) {
+                is_asked = true;
+            } else {
+                postpone(script, order.index, order.was_test);
+            }
+        }
+    }
+}
 
 }  // namespace
 
 void prevent_deadlocks(ReplayTeam& team, const Definitions& definitions, const Needs& needs, SizeScale scale,
                        Script& script) {
-    if (!needs.has_threads) return DryRun(team, definitions, scale, script).run();
+    if (!team.any(script.has_early_steps)) return;
+    if (!needs.has_threads) return postpone_waits_in_cycles(team, definitions, scale, script);
     // The dry run follows one thread for each rank. With several, all early sends are postponed if sizes grow.
     for (uint64_t index = 0; scale.factor > 1 && index < script.steps.size(); ++index) {
         const Step& step = script.steps.visit(index);

@@ -5,8 +5,10 @@
 #include "output/base/error.hpp"
 #include "output/matching/epochs.hpp"
 #include "output/matching/participants.hpp"
+#include "output/model/arguments.hpp"
 #include "output/model/definition_labels.hpp"
 #include "output/model/unknown_size.hpp"
+#include "tools/dry_run/dry_run.hpp"
 #include "tools/replay/plan/blocks.hpp"
 #include "tools/replay/plan/calls.hpp"
 
@@ -46,13 +48,12 @@ private:
     template <typename Other>
     void on(const Other& /*event*/) {}
 
+    void on(const event::Argument& argument) { script_.has_rejected_calls |= argument.kind == ArgumentKind::rejected; }
+
     void on(const event::Send& send) {
         Step& step = add_step(Action::send);
         address(step, send.comm, send.to, send.tag, send.bytes);
-        step.mode = call_->kind == FunctionKind::buffered_send      ? SendMode::buffered
-                    : call_->kind == FunctionKind::synchronous_send ? SendMode::synchronous
-                    : call_->kind == FunctionKind::ready_send       ? SendMode::ready
-                                                                    : send.mode;
+        step.mode = dry_run::send_mode(call_->kind, send.mode);
         if (step.mode == SendMode::ready) script_.has_ready_sends = true;
         step.done = send.request == RequestId::none ? call_->end.value : UINT64_MAX;
         if (send.request != RequestId::none) start(step, key(Action::send, send.request));
@@ -101,6 +102,7 @@ private:
     void on(const event::CollectiveBegin& begin) {
         gathered() = {};
         if (begin.request == RequestId::none) return;
+        script_.has_persistent_collectives |= call_->kind == FunctionKind::persistent_start;
         gathered().nonblocking = script_.steps.size() + steps_.size();
         start(add_step(Action::nothing), key(Action::collective, begin.request));
     }

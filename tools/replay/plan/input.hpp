@@ -10,8 +10,10 @@ namespace commtrail::replay {
 struct Input {
     std::unique_ptr<Trace> trace;
     const mpiuse::Log* log = nullptr;  ///< The same object, if it is a log.
+    /// The trace's definitions with further communicators, if the replay needs any.
+    std::unique_ptr<Definitions> with_copies{};
 
-    const Definitions& definitions() const { return trace->definitions(); }
+    const Definitions& definitions() const { return with_copies ? *with_copies : trace->definitions(); }
     bool has_times() const { return log == nullptr || log->has_tick_rate(); }
 };
 

@@ -89,9 +89,34 @@ public:
             sizes_.check(input_, team_.rank());
         });
         team_.combine(ReplayTeam::Combine::least, script_.collectives);
+        leave_out(team_.share(uneven_));
     }
 
 private:
+    /// One collective.
+    struct Numbered {
+        CommId comm;
+        uint64_t ordinal;
+
+        friend auto operator<=>(const Numbered&, const Numbered&) = default;
+    };
+
+    /// It has failed in the recording, or has moved other data than some member meant. Another MPI might hang in it.
+    void leave_out(std::vector<Numbered> collectives) {
+        if (collectives.empty()) return;
+        std::sort(collectives.begin(), collectives.end());
+        team_.attempt([&] {
+            for (uint64_t index = 0; index < script_.steps.size(); ++index) {
+                const Step& step = step_at(index);
+                if (step.action != Action::collective ||
+                    !std::binary_search(collectives.begin(), collectives.end(), Numbered{step.comm, step.ordinal}))
+                    continue;
+                script_.steps.update(index, [](Step& own) { own.action = Action::nothing; });
+                script_.remark(Remark::uneven_collective);
+            }
+        });
+    }
+
     const Step& step_at(uint64_t index) { return script_.steps.visit(index); }
 
     template <typename Item>
@@ -224,15 +249,17 @@ private:
         const auto signature = [&](WorldRank rank, const Side& side) {
             return CollectiveSignature{side.operation, named_root(definitions_, message.comm, rank, side.root)};
         };
-        if (other.action == mine.action && signature(message.from, other).agrees_with(signature(message.to, mine)) &&
-            message.bytes_sent == message.bytes_received)
-            return;
-        if (lacks_events(definitions_.gaps)) {
+        const bool is_same_call =
+            other.action == mine.action && signature(message.from, other).agrees_with(signature(message.to, mine));
+        if (is_same_call && message.bytes_sent == message.bytes_received) return;
+        if (lacks_calls_) {
             // The ranks have lost different calls, so what follows in this sequence cannot be lined up.
             int64_t& agreed = script_.collectives[raw(message.comm)];
             return script_.steps.update(
                 mine.index, [&](Step& step) { agreed = std::min(agreed, static_cast<int64_t>(step.ordinal)); });
         }
+        if (is_same_call)
+            return script_.steps.update(mine.index, [&](Step& step) { uneven_.push_back({step.comm, step.ordinal}); });
         const auto spell = [&](WorldRank rank, const Side& side, Bytes block) {
             const auto root = raw(side.root);
             return fmt::format("rank {} calls {} with {} bytes{}", raw(rank), call_label(definitions_, side.call),
@@ -297,6 +324,8 @@ private:
     std::multimap<std::pair<LocationId, uint64_t>, Side> probes_;  ///< By the send that each saw.
     std::map<uint64_t, std::pair<int32_t, std::vector<Totals>>> totals_;
     SizeBalance sizes_;
+    std::vector<Numbered> uneven_;
+    bool lacks_calls_ = team_.any(script_.has_rejected_calls) || lacks_events(definitions_.gaps);
 };
 
 }  // namespace

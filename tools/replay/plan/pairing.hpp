@@ -6,7 +6,7 @@
 namespace commtrail::replay {
 
 /// Collective. Makes the messages live that have both sides, and lowers `script.collectives` to what all members
-/// join. Throws a Refusal where the ranks disagree.
+/// join. Leaves out a collective on whose size its members disagree, and throws a Refusal at any other disagreement.
 ///
 /// The ranks go through their scripts together, a stretch of recorded time in each round, so that memory holds only
 /// what was in flight. Senders tell receivers what they send, and receivers match it and answer.

@@ -4,7 +4,8 @@ namespace commtrail::replay {
 
 void secure_ready_sends(ReplayTeam& team, const Definitions& definitions, Script& script) {
     const bool keeps_order = !script.has_postponed_waits && !script.has_lone_steps() &&
-                             script.remarks[raw(Remark::unknown_collective)] == 0 && !lacks_events(definitions.gaps) &&
+                             script.remarks[raw(Remark::unknown_collective)] == 0 &&
+                             script.remarks[raw(Remark::uneven_collective)] == 0 && !lacks_events(definitions.gaps) &&
                              definitions.files.empty() && definitions.windows.empty();
     if (!team.any(!keeps_order)) return;
     team.attempt([&] {

@@ -105,6 +105,7 @@ enum class Remark : uint8_t {
     resized,
     estimated_blocks,
     unknown_collective,
+    uneven_collective,
     comm_made_early,
     postponed,
     not_ready,
@@ -122,6 +123,8 @@ struct Script {
     /// How many collectives the rank joins in each sequence.
     std::vector<int64_t> collectives;
     std::array<int64_t, raw(Remark::count)> remarks{};
+    bool has_persistent_collectives = false;
+    bool has_rejected_calls = false;  ///< MPI has refused their arguments, so they are missing.
     bool has_ready_sends = false;
     bool has_early_steps = false;
     bool has_postponed_waits = false;

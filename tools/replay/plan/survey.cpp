@@ -231,7 +231,8 @@ Needs survey(ReplayTeam& team, const Input& input, const Limits& limits, Script&
         team.combine(ReplayTeam::Combine::most, *values);
     }
     if (team.leads() && input.log == nullptr) {
-        script.remarks[raw(Remark::comm_made_early)] = std::count(needs.made_early.begin(), needs.made_early.end(), 1);
+        const auto recorded = std::span(needs.made_early).first(input.trace->definitions().comms.size());
+        script.remarks[raw(Remark::comm_made_early)] = std::count(recorded.begin(), recorded.end(), 1);
     }
     needs.has_threads = team.any(script.threads.size() > 1);
     return needs;

@@ -17,7 +17,7 @@ struct Arguments {
 
     template <typename Blocking, typename Starting, typename... Rest>
     void call(Blocking* blocking, Starting* starting, Rest... rest) const {
-        check(request.step.blocks() ? blocking(rest..., comm) : starting(rest..., comm, &request.handle));
+        check_transfer(request.step.blocks() ? blocking(rest..., comm) : starting(rest..., comm, &request.handle));
     }
 };
 

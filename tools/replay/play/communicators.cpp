@@ -1,5 +1,7 @@
 #include "tools/replay/play/communicators.hpp"
 
+#include <array>
+
 #include "tools/replay/play/mpi.hpp"
 
 namespace commtrail::replay {
@@ -68,9 +70,41 @@ MPI_Comm Communicators::create_in_place(const Step& step) {
         check(MPI_Comm_dup(parent, &made));
     } else if (step.function == FunctionKind::intercomm_merge) {
         check(MPI_Intercomm_merge(parent, key != raw(membership(step.comm).rank) ? 1 : 0, &made));
+    } else if (const std::optional<MPI_Comm> narrowed = narrow(step)) {
+        return *narrowed;
     } else {
         check(MPI_Comm_split(parent, is_left_out ? MPI_UNDEFINED : static_cast<int>(raw(step.created)), key, &made));
     }
+    return made;
+}
+
+/// MPICH 4.0 hangs on an intercommunicator that MPI_Comm_split has left members out of. So where a call makes just one
+/// from another, it is MPI_Comm_create. Empty for any other call.
+std::optional<MPI_Comm> Communicators::narrow(const Step& step) {
+    if (!membership(step.comm).is_inter) return std::nullopt;
+    // Those that are left out must name the group too. The other side has members in all that the call makes.
+    const int64_t id = raw(step.created);
+    const std::array own = step.created == CommId::none ? std::array{INT64_MIN, INT64_MIN} : std::array{id, -id};
+    std::array<int64_t, 2> bounds{};
+    MPI_Comm parent = (*this)[step.comm];
+    check(COMMTRAIL_UNTRACED(MPI_Allreduce)(own.data(), bounds.data(), 2, MPI_INT64_T, MPI_MAX, parent));
+    if (bounds[0] == INT64_MIN || bounds[0] != -bounds[1]) return std::nullopt;
+
+    const Communicator& wanted = definitions_.comms[static_cast<CommId>(bounds[0])];
+    const Communicator& whole = definitions_.comms[step.comm];
+    const bool is_first = definitions_.groups[whole.group].rank_of(rank_) != Rank::none;
+    const Group& side = definitions_.groups[is_first ? whole.group : whole.other];
+    std::vector<int> ranks;
+    for (const GroupId group : {wanted.group, wanted.other}) {
+        if (group == GroupId::none) continue;
+        for (const WorldRank member : definitions_.groups[group].members()) {
+            if (const Rank place = side.rank_of(member); place != Rank::none) ranks.push_back(raw(place));
+        }
+    }
+    MPI_Group local = MPI_GROUP_NULL;
+    check(MPI_Comm_group(parent, &local));
+    MPI_Comm made = MPI_COMM_NULL;
+    check(MPI_Comm_create(parent, Subgroup(local, ranks).handle, &made));
     return made;
 }
 

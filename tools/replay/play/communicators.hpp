@@ -29,6 +29,7 @@ private:
     };
 
     MPI_Comm create_in_place(const Step& step);
+    std::optional<MPI_Comm> narrow(const Step& step);
     MPI_Comm from_definition(CommId comm);
     MPI_Comm from_group(const Group& group, CommId comm);
     MPI_Comm with_topology(MPI_Comm base, CommId comm);

@@ -17,6 +17,12 @@ void throw_mpi_error(int code) {
     throw Error("MPI failed: {}", text.data());
 }
 
+void tolerate_truncation(int code) {
+    int error_class = MPI_SUCCESS;
+    MPI_Error_class(code, &error_class);
+    if (error_class != MPI_ERR_TRUNCATE) throw_mpi_error(code);
+}
+
 void abort_job(WorldRank rank, std::string_view message) {
     print_message(stderr, "commtrail: rank {}: {}\n", raw(rank), message);
     let_launcher_pass_output_on();

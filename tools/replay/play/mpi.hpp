@@ -14,6 +14,14 @@ inline void check(int code) {
         throw_mpi_error(code);
 }
 
+/// For a call that ends a collective. One whose blocks differ by rank keeps its recorded sizes, so a block that was too
+/// long in the recording is so again.
+void tolerate_truncation(int code);
+inline void check_transfer(int code) {
+    if (code != MPI_SUCCESS) [[unlikely]]
+        tolerate_truncation(code);
+}
+
 /// Prints the message and ends the job with status 2. For faults once the traffic has started.
 [[noreturn]] void abort_job(WorldRank rank, std::string_view message);
 

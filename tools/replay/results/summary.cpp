@@ -82,6 +82,7 @@ void add_notes(ReplayTeam& team, const Input& input, const Script& script, Summa
         "Receives given the size of the send that MPI's order pairs them with",
         "Approximated: collective calls whose per-rank counts are worked out from each rank's totals",
         "Approximated: collective calls replayed as time, because the trace lacks their counts or neighbours",
+        "Collective calls left out because their members disagree on the size",
         "Approximated: communicators made before the start, because the trace lacks their creation",
         "Waits moved to the background because they would deadlock",
         "Ready sends made standard ones because their receives might not have been posted",
