@@ -1,8 +1,9 @@
-/* Usage: calls PATTERN CALLS. Makes about that many MPI calls in a loop.
+/* Usage: calls PATTERN CALLS [die]. Makes about that many MPI calls in a loop. With `die`, it leaves its journals.
  * Rank 0 prints the calls made, the seconds that the loop took, and its peak memory in KiB after MPI_Finalize. */
 #include <commtrail/annotate.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,15 @@ static void changing(long i) {
     to_self((int)(mixed >> 17), (int)(mixed >> 5) % 512);
 }
 
+/* As with six neighbours. */
+static void halo(long i) {
+    MPI_Request all[12];
+    (void)i;
+    for (int k = 0; k < 6; ++k) MPI_Irecv(in + 8 * k, 8, MPI_BYTE, 1 - rank, k, MPI_COMM_WORLD, &all[k]);
+    for (int k = 0; k < 6; ++k) MPI_Isend(out + 8 * k, 8, MPI_BYTE, 1 - rank, k, MPI_COMM_WORLD, &all[6 + k]);
+    MPI_Waitall(12, all, MPI_STATUSES_IGNORE);
+}
+
 static void ping_pong(long i) {
     (void)i;
     if (rank == 0) MPI_Send(out, 8, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
@@ -71,8 +81,9 @@ static void alltoallv(long i) {
 
 static void long_waitall(long i) {
     static MPI_Request all[2 * many];
+    static char slots[many][8];
     (void)i;
-    for (int k = 0; k < many; ++k) MPI_Irecv(in, 8, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &all[k]);
+    for (int k = 0; k < many; ++k) MPI_Irecv(slots[k], 8, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &all[k]);
     for (int k = 0; k < many; ++k) MPI_Isend(out, 8, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &all[many + k]);
     MPI_Waitall(2 * many, all, MPI_STATUSES_IGNORE);
 }
@@ -150,7 +161,7 @@ static const struct Pattern {
     {"dup-free", dup_free, 2},     {"put-flush", put_flush, 2},   {"write-at", write_at, 1},
     {"two-threads", null_send, 1}, {"region", region, 1},         {"deep-send", deep_send, 1},
     {"split-free", split_free, 2}, {"persistent", persistent, 2}, {"typed-send", typed_send, 4},
-    {"get-fence", get_fence, 2},   {"counter", counter, 1},
+    {"get-fence", get_fence, 2},   {"counter", counter, 1},       {"halo", halo, 13},
 };
 
 static const struct Pattern* chosen;
@@ -168,7 +179,7 @@ static double seconds(void) {
 }
 
 int main(int argc, char** argv) {
-    for (size_t i = 0; argc == 3 && i < sizeof patterns / sizeof patterns[0]; ++i) {
+    for (size_t i = 0; argc >= 3 && i < sizeof patterns / sizeof patterns[0]; ++i) {
         if (strcmp(patterns[i].name, argv[1]) == 0) chosen = &patterns[i];
     }
     if (chosen == NULL) return 2;
@@ -195,6 +206,8 @@ int main(int argc, char** argv) {
     const double elapsed = seconds() - start;
 
     if (chosen->step == put_flush) MPI_Win_unlock_all(window);
+    if (argc > 3) MPI_Barrier(MPI_COMM_WORLD);
+    if (argc > 3) raise(SIGKILL);
     if (has_window) MPI_Win_free(&window);
     if (chosen->step == write_at) MPI_File_close(&file);
     MPI_Finalize();

@@ -10,11 +10,11 @@ import statistics
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable, NamedTuple, Sequence
 
-from jobs import COMMTRAIL, MPI, SOURCE, Word, build, mpiexec, run
+from jobs import BUILD, COMMTRAIL, MPI, PRELOAD, SOURCE, Word, build, mpiexec, run
 
 HERE = SOURCE / "tests/bench"
 TOOLS = ["bare", "eztrace", "commtrail"]
@@ -49,7 +49,7 @@ PATTERNS = [
     Pattern("null-send", 5_000_000), Pattern("requests", 3_000_000), Pattern("changing", 3_000_000),
     Pattern("ping-pong", 1_000_000), Pattern("allreduce", 1_000_000), Pattern("iprobe", 5_000_000),
     Pattern("persistent", 500_000), Pattern("long-waitall", 1_000_100), Pattern("typed-send", 2_000_000),
-    Pattern("iallreduce", 500_000), Pattern("alltoallv", 500_000),
+    Pattern("halo", 1_300_000), Pattern("iallreduce", 500_000), Pattern("alltoallv", 500_000),
     Pattern("dup-free", 40_000), Pattern("split-free", 40_000),
     Pattern("put-flush", 2_000_000), Pattern("get-fence", 300_000), Pattern("write-at", 300_000),
     Pattern("two-threads", 3_000_000, ranks=1), Pattern("deep-send", 2_000_000, options=("--call-depth", 10)),
@@ -60,6 +60,8 @@ PATTERNS = [
     # Debian's mpi4py is built for Open MPI.
     *([Pattern("python", 2_000_000, program=in_python)] if MPI == "openmpi" else []),
 ]
+# They leave few records, none on the main thread, or none that repeat soon.
+NOT_CONVERTED = ("iprobe", "two-threads", "counter", "long-waitall")
 
 
 class Sample(NamedTuple):
@@ -115,6 +117,17 @@ def report_calls(patterns: list[Pattern], scale: float, rounds: int) -> None:
         print(row, flush=True)
 
 
+def report_conversion(patterns: list[Pattern], scale: float, rounds: int) -> None:
+    print(f"{MPI}, {scale:g} times the usual calls: ns a call to convert, for a bare loop on libotf2, and their ratio")
+    for pattern in patterns:
+        calls = int(pattern.calls * scale)
+        with tempfile.TemporaryDirectory() as folder:
+            run(*mpiexec(2), "env", f"LD_PRELOAD={PRELOAD}", f"COMMTRAIL_OUTPUT={folder}/t", *in_c(), pattern.name,
+                calls, "die", cwd=Path(folder), status=None, timeout=600)
+            ours, bare = map(float, run(BUILD / "conversion", f"{folder}/t", rounds, timeout=600).stdout.split())
+        print(f"{pattern.name:14}{1e9 * ours / calls:9.1f}{1e9 * bare / calls:9.1f}{ours / bare:7.2f}", flush=True)
+
+
 def report_process(rounds: int) -> None:
     added = compare(PATTERNS[0], 0, 5 * rounds)
     print(f"empty program: {added('commtrail', lambda each: 1e3 * each.process):+.1f} ms "
@@ -130,11 +143,16 @@ def main() -> None:
     parser.add_argument("patterns", nargs="*", help="those of calls.c, or 'process' (default: all)")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--scales", type=float, nargs="+", default=[0.01, 1, 10], help="multiply the number of calls")
+    parser.add_argument("--mode", choices=["pack", "profile"], help="trace with this option")
+    parser.add_argument("--conversion", action="store_true", help="time the conversion alone, in the core build")
     options = parser.parse_args()
-    chosen = [pattern for pattern in PATTERNS if pattern.name in options.patterns or not options.patterns]
+    chosen = [replace(pattern, options=[*pattern.options, *([f"--{options.mode}"] if options.mode else [])])
+              for pattern in PATTERNS if pattern.name in options.patterns or not options.patterns]
+    if options.conversion:
+        chosen = [pattern for pattern in chosen if pattern.program is in_c and pattern.name not in NOT_CONVERTED]
     for scale in options.scales if chosen else []:
-        report_calls(chosen, scale, options.rounds)
-    if "process" in options.patterns or not options.patterns:
+        (report_conversion if options.conversion else report_calls)(chosen, scale, options.rounds)
+    if "process" in options.patterns or not (options.patterns or options.conversion):
         report_process(options.rounds)
 
 

@@ -43,6 +43,36 @@ bool has_flaw(const Trace& trace, std::string_view words) {
                        [&](const std::string& flaw) { return flaw.find(words) != flaw.npos; });
 }
 
+TEST(Otf2Reader, ReadsCountersOnLocationsOfTheirOwn) {
+    ForeignArchive archive(2, {"MPI_Barrier"});
+    const uint32_t watts = archive.string("watts");
+    const OTF2_Type type = OTF2_TYPE_UINT64;
+    const OTF2_MetricMemberRef member = 0;
+    OTF2_GlobalDefWriter_WriteMetricMember(archive.global(), member, watts, watts, OTF2_METRIC_TYPE_OTHER,
+                                           OTF2_METRIC_ABSOLUTE_POINT, type, OTF2_BASE_DECIMAL, 0, watts);
+    OTF2_GlobalDefWriter_WriteMetricClass(archive.global(), 0, 1, &member, OTF2_METRIC_ASYNCHRONOUS,
+                                          OTF2_RECORDER_KIND_ABSTRACT);
+    // The first belongs to rank 1, and the second to no process.
+    for (const uint32_t group : {1, 9}) {
+        const OTF2_MetricValue value{.unsigned_int = 90 + group};
+        OTF2_GlobalDefWriter_WriteLocation(archive.global(), 10 + group, watts, OTF2_LOCATION_TYPE_METRIC, 1, group);
+        OTF2_EvtWriter_Metric(archive.events(10 + group), nullptr, 5, 0, 1, &type, &value);
+    }
+    for (const uint32_t rank : {0, 1})
+        OTF2_EvtWriter_MeasurementOnOff(archive.events(rank), nullptr, 1, OTF2_MEASUREMENT_ON);
+    const auto trace = open_trace(archive.close());
+    const Definitions& all = trace->definitions();
+    Words found;
+    OrderedEvents(*trace).for_each([&](LocationId at, const Event& event) {
+        if (const auto* counter = std::get_if<event::Counter>(&event.body))
+            found.push_back(fmt::format("{} {} {}", raw(all.locations[at].rank), all.name(counter->name),
+                                        static_cast<int>(counter->value)));
+    });
+    std::sort(found.begin(), found.end());
+    EXPECT_EQ(found, (Words{"0 watts 99", "1 watts 91"}));
+    EXPECT_EQ(all.processes.size(), 2U);
+}
+
 /// Empty if all of the trace can be read.
 std::string error_in_reading(const std::filesystem::path& anchor) {
     try {

@@ -32,11 +32,15 @@ RC_GTEST_PROP(RequestTable, FindsTheRequestOfAVariableOrElseTheOldest, ()) {
         const int* variable;
         Request* request;
     };
+    std::vector<uint64_t> handles{1, 2};  // And one that shares a bucket with the first.
+    for (uint64_t handle = 3; handles.size() < 3; ++handle) {
+        if (KeyHash()(handle) % 4096 == KeyHash()(1) % 4096) handles.push_back(handle);
+    }
     std::list<Open> model;
     std::array<int, 6> variables{};
     std::vector<std::pair<Request*, Request*>> taken_and_expected;
     for (size_t steps = below(200); steps > 0; --steps) {
-        const uint64_t handle = 1 + below(3);
+        const uint64_t handle = handles[below(handles.size())];
         const int* variable = &variables[below(variables.size())];
         const auto own =
             std::find_if(model.begin(), model.end(), [&](auto& open) { return open.variable == variable; });
@@ -59,7 +63,7 @@ RC_GTEST_PROP(RequestTable, FindsTheRequestOfAVariableOrElseTheOldest, ()) {
         }
     }
     size_t left = 0;
-    for (uint64_t handle = 1; handle <= 3; ++handle) {
+    for (const uint64_t handle : handles) {
         for (; Request* request = table(0).take(handle, nullptr); ++left) RequestTable::recycle(*request);
     }
     for (const auto& [taken, expected] : taken_and_expected) RC_ASSERT(taken == expected);

@@ -63,9 +63,11 @@ public:
         return result;
     }
     int run(auto& call, MPI_Request* request) {
-        const std::vector<event::BlockSizes> block_sizes =
-            block_sizes_;  // A callback may make a collective call of its own.
-        return call.forward([&] { begin_nonblocking(request, block_sizes); });
+        // A callback may make a collective call of its own meanwhile.
+        std::vector<event::BlockSizes> block_sizes = std::exchange(block_sizes_, {});
+        const int result = call.forward([&] { begin_nonblocking(request, block_sizes); });
+        block_sizes_ = std::move(block_sizes);
+        return result;
     }
     int run(auto& call, MPI_Info, MPI_Request* request) {
         auto block_sizes = std::make_unique<std::vector<event::BlockSizes>>(block_sizes_);

@@ -16,19 +16,20 @@ RequestTable::RequestTable() : older_(newest_table.load()) {
     }
 }
 
-Request& RequestTable::add(uint64_t handle, const void* variable, journal::OpenHandle::Kind kind) {
-    const BriefLock lock(busy_);
-    void* slot = spare_ != nullptr ? std::exchange(spare_, spare_->next) : new_slot();
-    auto* request = new (slot) Request;
-    request->kind = kind;
-    request->handle = handle;
-    request->table = this;
-    request->variable = variable;
+RequestTable::Queue& RequestTable::queue_for(uint64_t handle) {
+    Bucket& bucket = bucket_of(handle);
+    if (Request* only = std::exchange(bucket.only, nullptr)) enqueue(*only);
+    ++bucket.queued;
     const auto known = queues_.find(handle);
-    Queue& queue = known != queues_.end() ? known.value() : queues_[handle];
-    request->previous = queue.last;
-    (queue.last == nullptr ? queue.first : queue.last->next) = request;
-    return *(queue.last = request);
+    return known != queues_.end() ? known.value() : queues_[handle];
+}
+
+void RequestTable::enqueue(Request& request) {
+    Queue& queue = queue_for(request.handle);
+    request.next = nullptr;
+    request.previous = queue.last;
+    (queue.last == nullptr ? queue.first : queue.last->next) = &request;
+    queue.last = &request;
 }
 
 void RequestTable::index(Request& request) {
@@ -44,10 +45,10 @@ void RequestTable::index(Request& request) {
     return found != by_variable_.end() && found->second->handle == queue.first->handle ? found->second : queue.first;
 }
 
-[[gnu::always_inline]] inline Request* RequestTable::take_here(uint64_t handle, const void* variable) {
-    const BriefLock lock(busy_);
+Request* RequestTable::dequeue(uint64_t handle, const void* variable) {
     const auto known = queues_.find(handle);
     if (known == queues_.end() || known->second.first == nullptr) return nullptr;
+    --bucket_of(handle).queued;
     Queue& queue = known.value();
     Request* taken =
         queue.first->variable == variable || queue.first == queue.last ? queue.first : stored_in(variable, queue);
@@ -60,8 +61,7 @@ void RequestTable::index(Request& request) {
     return taken;
 }
 
-Request* RequestTable::take(uint64_t handle, const void* variable) {
-    if (Request* own = take_here(handle, variable)) return own;
+Request* RequestTable::take_elsewhere(uint64_t handle, const void* variable) {
     std::atomic<RequestTable*>& hint = hints[KeyHash()(handle) % hints.size()];
     RequestTable* hinted = hint.load(std::memory_order_acquire);
     if (Request* found = hinted != nullptr ? hinted->take_here(handle, variable) : nullptr) return found;
@@ -83,19 +83,12 @@ void RequestTable::rename(uint64_t handle, uint64_t new_handle) {
 
 void RequestTable::put_back(Request& request) {
     const BriefLock lock(request.table->busy_);
-    Queue& queue = request.table->queues_[request.handle];
+    if (request.table->put_alone(request)) return;
+    Queue& queue = request.table->queue_for(request.handle);
     request.next = std::exchange(queue.first, &request);
     request.previous = nullptr;
     (request.next != nullptr ? request.next->previous : queue.last) = &request;
     if (request.next != nullptr && request.next->is_indexed) request.table->index(request);
-}
-
-void RequestTable::recycle(Request& request) {
-    request.kind = journal::OpenHandle::Kind::unused;
-    request.active = false;
-    request.block_sizes.reset();
-    const BriefLock lock(request.table->busy_);
-    request.next = std::exchange(request.table->spare_, &request);
 }
 
 }  // namespace commtrail
