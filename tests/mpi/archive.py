@@ -11,7 +11,7 @@ from typing import Sequence
 
 from jobs import SHARED, Word, build, record, run
 
-LINE = re.compile(r"([A-Z_]+) +(\d+) +(\d+) *(.*)")
+LINE = re.compile(r"([A-Z][A-Z\d_]*) +(\d+) +(\d+) *(.*)")
 DEFINITION = re.compile(r"([A-Z_]+) +(\d*)  (.*)")
 FIELD = re.compile(r'(?:^|, )([A-Za-z#][\w #]*): ((?:"(?:.*?)"|\(.*?\)|\{.*?\}|[^,])*)')
 ATTRIBUTE = re.compile(r'\("(\w+)" <\d+>; \w+; (.*?)\)(?:, |$)')
