@@ -11,7 +11,7 @@ AC_PROG_AWK
 AC_PROG_LN_S
 AM_PROG_AR
 LT_INIT([disable-static pic-only])
-AM_CONDITIONAL([FORTRAN], [test -n "$FC"])
+AM_CONDITIONAL([FORTRAN], [test -n "$FC" && test "$FC" != no])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 WARNINGS="-Wall -Wextra"
@@ -36,6 +36,9 @@ AC_ARG_WITH([core], [AS_HELP_STRING([--with-core=DIR],
 AM_CONDITIONAL([CORE], [test -z "$with_core"])
 AS_IF([test -z "$with_core"], [CORE_BUILD=], [CORE_BUILD=$(cd "$with_core" && pwd)/])
 AC_SUBST([CORE_BUILD])
+
+# Before glibc 2.34, these are libraries of their own.
+LIBS="$LIBS -lpthread -ldl"
 
 # Each minimum is the oldest version that has been tried.
 PKG_CHECK_MODULES([CORE], [otf2 >= 3.0 libdw >= 0.188 libelf >= 0.188 fmt >= 9.1 libxxhash >= 0.8 libzstd >= 1.5])

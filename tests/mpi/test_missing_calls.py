@@ -26,6 +26,13 @@ def test_functions_from_the_handle_of_the_mpi_library(tmp_path: Path) -> None:
     assert Archive(tmp_path / "t").calls(1) == {"MPI_Init": 1, "MPI_Finalize": 1}
 
 
+def test_a_module_that_brings_mpi_with_it_finds_the_functions_that_exist(tmp_path: Path) -> None:
+    module = build("weak_references.c", "-shared", "-fPIC", name="weak_references.so")
+    script = f"import ctypes; print(ctypes.CDLL('{module}').call_what_exists())"
+    assert record(tmp_path / "t", 1, sys.executable, "-c", script).stdout == "1\n"
+    assert Archive(tmp_path / "t").calls(0) == {"MPI_Init": 1, "MPI_Barrier": 1, "MPI_Finalize": 1}
+
+
 def test_a_child_that_starts_mpi_after_its_parent_has_annotated(tmp_path: Path) -> None:
     record(tmp_path / "t", 2, build("host.c", "-lm"), "fork")
     trace = Archive(tmp_path / "t")

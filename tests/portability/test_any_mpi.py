@@ -35,7 +35,7 @@ def test_the_demo_runs_on_the_library_of_the_launcher(tmp_path: Path) -> None:
     record(tmp_path / "t", 2, COMMTRAIL, "demo", "synthetic", "--jobs", 100,
            env={"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(tmp_path / "loaded")})
     loaded = "".join(path.read_text() for path in tmp_path.glob("loaded.*"))
-    assert set(re.findall(r"calling init: (.*?)/lib/.*libmpi", loaded)) == {str(ROOT)}
+    assert set(re.findall(r"calling init: (.*?)/lib/(?:.*/)?libmpi", loaded)) == {str(ROOT)}
     assert Archive(tmp_path / "t").calls(1)["MPI_Finalize"] == 1
     assert "MPI_Allreduce" in run(COMMTRAIL, "report", tmp_path / "t", "--json").stdout
 

@@ -21,8 +21,10 @@ void clear_weak_references() {
         DynamicSection(module).for_each_reference(
             false, [&](const char* name, const ElfW(Sym) & symbol, const uintptr_t* reference) {
                 if (ELF64_ST_BIND(symbol.st_info) != STB_WEAK || symbol.st_shndx != SHN_UNDEF) return;
-                if (is_an_mpi_name(name) && slot_at(*reference) < slot_count && find_anywhere(name) == nullptr)
-                    patcher.write(reference, 0);
+                const size_t slot = slot_at(*reference);
+                if (!is_an_mpi_name(name) || slot >= slot_count) return;
+                // A search alone would not do: it does not find a name that has been redirected to the preload.
+                if (commtrail_slots[slot] == nullptr && find_anywhere(name) == nullptr) patcher.write(reference, 0);
             });
     });
 }
