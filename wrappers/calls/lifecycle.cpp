@@ -19,7 +19,7 @@ Call* finalizing = nullptr;
 void start_background_work() {
     static std::once_flag started;
     std::call_once(started, [] {
-        note_unlisted_functions();
+        warn_of_unlisted_functions();
         sampler::start();
         if (recorder().identity().rank == WorldRank{0}) keep_rebuilt_modules();
     });

@@ -22,10 +22,11 @@ namespace {
 constexpr const char* listed_names[] = {COMMTRAIL_FUNCTIONS(COMMTRAIL_NAME)};
 
 void* mpi_library = nullptr;
-std::atomic<bool> needs_note[function_count];
+std::atomic<bool> needs_warning[function_count];
 
-void note(const std::string& function) {
-    tell_user("commtrail: this build does not know the arguments of " + function + "\n");
+void warn_of(const std::string& function) {
+    tell_user("commtrail: this build does not know the arguments of " + function +
+              ". The trace lacks its messages and handles, so 'check' may report faults that are not there\n");
 }
 
 /// Each argument and result of these functions is an integer or a pointer, and so takes one register or one word of
@@ -43,8 +44,8 @@ using Words = std::array<Word, 14>;
         Call& call;
         ~Leaving() { call.leave(); }
     } leaving{call};
-    if (needs_note[raw(function)] && needs_note[raw(function)].exchange(false))
-        on_own_stack([&] { note(listed_names[raw(function)]); });
+    if (needs_warning[raw(function)] && needs_warning[raw(function)].exchange(false))
+        on_own_stack([&] { warn_of(listed_names[raw(function)]); });
     return std::apply(real, arguments);
 }
 
@@ -94,17 +95,17 @@ void bind_undeclared(void** wrappers, void* library) {
     for (const UndeclaredRow& row : undeclared_rows) {
         if (row.is_query && !tracer().settings.queries) continue;
         wrappers[raw(row.function)] = reinterpret_cast<void*>(row.entry);
-        needs_note[raw(row.function)] = row.has_wrapper;
+        needs_warning[raw(row.function)] = row.has_wrapper;
     }
 }
 
-void note_unlisted_functions() {
+void warn_of_unlisted_functions() {
     on_own_stack([] {
         std::set<std::string> names = referenced_names();
         for (const char* listed : listed_names) names.erase(listed);
         for (const std::string& name : names) {
             // Constants and predefined callbacks have no second name.
-            if (dlsym(mpi_library, ("P" + name).c_str()) != nullptr) note(name);
+            if (dlsym(mpi_library, ("P" + name).c_str()) != nullptr) warn_of(name);
         }
         if (!names.empty()) dlerror();
     });
