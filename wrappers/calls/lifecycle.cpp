@@ -82,6 +82,12 @@ constexpr auto finalize = [](auto& call) {
     return result;
 };
 
+#ifdef OPEN_MPI
+// Open MPI 4 lacks these, and a back end that is linked with it also serves Open MPI 5.
+#pragma weak PMPI_Group_from_session_pset
+#pragma weak PMPI_Comm_create_from_group
+#endif
+
 #if MPI_VERSION >= 4 || defined(OPEN_MPI)
 void start_session(MPI_Session session) {
     MPI_Group group = MPI_GROUP_NULL;
