@@ -7,7 +7,7 @@ using Kind = Request::Kind;
 
 void record_exchange(Call& call, const Request& request, const MPI_Status& status, int error) {
     if (request.second != 0) call.complete(event::SendComplete{RequestId{request.second}});
-    if (!is_mpich) return call.complete(arrival(request.comm, status, request.request, error));
+    if (is_open_mpi) return call.complete(arrival(request.comm, status, request.request, error));
     // MPICH leaves the status of MPI_Isendrecv unset, so only what was posted is known.
     const Bytes size = (error == MPI_SUCCESS ? unknown_size : truncated_size)(request.received);
     call.complete(event::Receive{request.comm, request.peer, request.tag, size, request.request});
