@@ -96,6 +96,12 @@ public:
         arrive(end.window, std::move(member));
     }
 
+    /// The start of an open request, or null.
+    const Moment<Note>* open(WorldRank process, RequestId request) const {
+        const auto found = requests_.find(request_key(process, request));
+        return found != requests_.end() ? &found->second->began : nullptr;
+    }
+
     /// `location` has no more events. Optional: it keeps collectives that wait for a lost process from piling up.
     void ended(LocationId location) {
         if (!live_.end_thread(rank(location))) return;

@@ -167,6 +167,13 @@ public:
         }
     }
 
+    /// The send or receive of an open request, or null. It is valid until the next event.
+    const Message<Note>* open(WorldRank process, RequestId request) {
+        const Index* index = requests_.find(process, request_key(process, request));
+        return index != nullptr ? &records_[*index] : nullptr;
+    }
+    size_t open_receives(WorldRank process) const { return receivers_[process].open; }
+
     /// `location` has no more events. Optional: it keeps what others send to a lost process from piling up.
     void ended(LocationId location) {
         if (live_.end_thread(rank(location))) flush(receivers_[rank(location)]);

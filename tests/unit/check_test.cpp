@@ -7,6 +7,7 @@
 #include <numeric>
 #include <random>
 
+#include "output/model/arguments.hpp"
 #include "tests/unit/memory_trace.hpp"
 
 namespace commtrail::checking {
@@ -140,6 +141,68 @@ TEST(Check, BlamesAPauseAndNotWhatItHides) {
     finalize(trace);
     EXPECT_EQ(found(trace), Lines{"gap x1: rank 0 pauses its recording after 5 ns"});
     EXPECT_EQ(check_trace(trace).notes, Lines{"Events that were not recorded leave 2 operations in doubt."});
+}
+
+TEST(Check, AccusesNobodyOfWhatAFullDiskHides) {
+    MemoryTrace trace = our_trace(2);
+    trace.defined.gaps.push_back({GapKind::cut_short, {WorldRank{1}}, "The disk of rank 1 is full."});
+    trace.call(1, "MPI_Irecv", 2, 3, {ReceivePost{RequestId{1}, world, Rank{0}, Tag{0}}});
+    const Enter receive = trace.enter("MPI_Recv");
+    trace.add(1, 4, receive);
+    trace.add(1, 5, Leave{receive.region, true});
+    trace.send(0, 10, 11, 1);
+    trace.receive(0, 12, 13, 1);
+    trace.collective(0, "MPI_Barrier", 20, 21, Operation::barrier);
+    trace.call(0, "MPI_Finalize", 30, 31);
+    EXPECT_EQ(found(trace), Lines{"gap x1:  The disk of rank 1 is full."});
+}
+
+/// Random signatures against a comparison of all their elements.
+TEST(Check, ComparesTypeSignaturesAsFarAsTheMessageGoes) {
+    std::mt19937 random(1);
+    for (int round = 0; round < 2000; ++round) {
+        MemoryTrace trace = our_trace(2);
+        std::array<std::vector<bool>, 2> is_float;
+        std::array<NameId, 2> names{};
+        for (size_t side = 0; side < 2; ++side) {
+            std::string text;
+            for (size_t run = 0, runs = 1 + random() % 4; run < runs; ++run) {
+                const size_t length = 1 + random() % 2;
+                is_float.at(side).insert(is_float.at(side).end(), length, run % 2 == 1);
+                text += fmt::format("{}{} B of {}", run > 0 ? ", " : "", 4 * length,
+                                    run % 2 == 1 ? "MPI_FLOAT" : "MPI_INT");
+            }
+            names.at(side) = trace.name(text);
+        }
+        const size_t elements = random() % 20;
+        bool differ = false;
+        for (size_t i = 0; i < elements; ++i)
+            differ |= is_float[0][i % is_float[0].size()] != is_float[1][i % is_float[1].size()];
+        trace.call(0, "MPI_Send", 10, 11,
+                   {Argument{ArgumentKind::send_type, names[0]}, Send{world, Rank{1}, Tag{0}, {}, {4 * elements}}});
+        trace.call(1, "MPI_Recv", 10, 11, {Argument{ArgumentKind::receive_type, names[1]}},
+                   {Receive{world, Rank{0}, Tag{0}, {4 * elements}}});
+        finalize(trace);
+        ASSERT_EQ(found(trace).size(), differ ? 1 : 0) << round;
+    }
+}
+
+TEST(Check, KnowsNoTypeOfASiteThatStandsForTwoCallsOrWhoseTypeWasDropped) {
+    const auto faults = [](const std::vector<std::pair<int64_t, std::string>>& types_by_site) {
+        MemoryTrace trace = our_trace(2);
+        MemoryTrace::Bodies starts;
+        for (const auto& [site, type] : types_by_site)
+            starts.emplace_back(Argument{ArgumentKind::send_type, trace.name(type), 0, site});
+        starts.emplace_back(Send{world, Rank{1}, Tag{0}, {}, {8}});
+        trace.call(0, "MPI_Send@a.c:1", 10, 11, starts);
+        trace.call(1, "MPI_Recv", 10, 11, {Argument{ArgumentKind::receive_type, trace.name("MPI_INT")}},
+                   {Receive{world, Rank{0}, Tag{0}, {8}}});
+        finalize(trace);
+        return found(trace).size();
+    };
+    EXPECT_EQ(faults({{1, "MPI_INT"}, {1, "MPI_FLOAT"}}), 1);
+    EXPECT_EQ(faults({{1, "MPI_INT"}, {2, "MPI_FLOAT"}}), 0);
+    EXPECT_EQ(faults({}), 0);
 }
 
 TEST(Check, TellsWhatAKilledRankWaitedForButFindsNoFaultWhileItRuns) {

@@ -3,9 +3,10 @@
 
 #include "output/stream/trace.hpp"
 #include "tools/check/findings.hpp"
+#include "tools/check/suppressions.hpp"
 
 namespace commtrail::checking {
 
-CheckResult check_trace(Trace& trace);
+CheckResult check_trace(Trace& trace, const Suppressions& suppressions = {});
 
 }  // namespace commtrail::checking

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "output/model/definition_labels.hpp"
+#include "tools/check/exchanges.hpp"
 
 namespace commtrail::checking {
 namespace {
@@ -55,6 +56,12 @@ void CollectiveCheck::grouped(const Group& collective) {
     const bool is_whole = collective.members.size() == collective.expected;
     const auto is_blocked = [](const Member& member) { return member.ended.note.is_blocked; };
     if (!is_whole) find_absent(collective);
+    if (is_whole && std::none_of(collective.members.begin(), collective.members.end(), is_blocked))
+        unsafe_.grouped(collective);
+    const auto is_wrong = [](const Member& member) { return member.began.note.has_invalid_argument; };
+    if (std::any_of(collective.members.begin(), collective.members.end(), is_wrong)) return;
+    compare_operators(collective);
+    compare_types(collective);
     // MPI aborts at a block that is too long, maybe before all have come.
     if (is_whole || std::any_of(collective.members.begin(), collective.members.end(), is_blocked))
         compare_sizes(collective);
@@ -63,7 +70,7 @@ void CollectiveCheck::grouped(const Group& collective) {
 void CollectiveCheck::unfinished_collective(const Moment<CollectiveCall>& began) {
     const Occurrence occurrence = evidence_.occurrence(began);
     const Evidence::RankState state = evidence_.state(occurrence.rank);
-    if (evidence_.is_live || evidence_.doubt(state.paused || state.hides_requests)) return;
+    if (evidence_.is_live || evidence_.doubt(state.paused || state.hides_requests || state.end_is_hidden)) return;
     evidence_.ranks[occurrence.rank].hides_collectives = true;
     evidence_.findings.add(Fault::unfinished_request, occurrence, 0,
                            [] { return "starts a collective that is never completed"; });
@@ -106,14 +113,19 @@ bool CollectiveCheck::signatures_agree(const Group& collective) {
         sides = dispute(collective.members, [&](const Member& member) { return signature(member).root; });
     }
     if (may_be_out_of_step(collective)) return false;
-    evidence_.findings.add(fault, evidence_.occurrence(sides.odd->began), raw(collective.comm), [&] {
-        const std::string usual = occurrence_label(definitions, evidence_.occurrence(sides.usual->began));
-        if (fault == Fault::collective_operation)
-            return fmt::format("meets another operation on {}: {}", on(collective), usual);
-        const auto root = [&](const Member* member) { return raw(signature(*member).root.value_or(WorldRank::none)); };
-        return fmt::format("names rank {} as the root on {}, but {} names rank {}", root(sides.odd), on(collective),
-                           usual, root(sides.usual));
-    });
+    evidence_.findings.add(
+        fault, evidence_.occurrence(sides.odd->began), raw(collective.comm),
+        [&] {
+            const std::string usual = occurrence_label(definitions, evidence_.occurrence(sides.usual->began));
+            if (fault == Fault::collective_operation)
+                return fmt::format("meets another operation on {}: {}", on(collective), usual);
+            const auto root = [&](const Member* member) {
+                return raw(signature(*member).root.value_or(WorldRank::none));
+            };
+            return fmt::format("names rank {} as the root on {}, but {} names rank {}", root(sides.odd), on(collective),
+                               usual, root(sides.usual));
+        },
+        evidence_.occurrence(sides.usual->began));
     return false;
 }
 
@@ -131,11 +143,48 @@ void CollectiveCheck::compare_sizes(const Group& collective) {
     const std::optional<SizeConflict> conflict = sizes_.find_conflict(contributions_);
     if (!conflict || may_be_out_of_step(collective)) return;
     const Occurrence sender = evidence_.occurrence(collective.members[conflict->sender].began);
-    evidence_.findings.add(Fault::collective_size, sender, raw(collective.comm), [&] {
-        return fmt::format(
-            "sends {} bytes on {} to {}, which expects {}", conflict->sent.value, on(collective),
-            occurrence_label(definitions, evidence_.occurrence(collective.members[conflict->receiver].began)),
-            conflict->expected.value);
+    evidence_.findings.add(
+        Fault::collective_size, sender, raw(collective.comm),
+        [&] {
+            return fmt::format(
+                "sends {} bytes on {} to {}, which expects {}", conflict->sent.value, on(collective),
+                occurrence_label(definitions, evidence_.occurrence(collective.members[conflict->receiver].began)),
+                conflict->expected.value);
+        },
+        evidence_.occurrence(collective.members[conflict->receiver].began));
+}
+
+void CollectiveCheck::compare_operators(const Group& collective) {
+    const auto operator_of = [](const Member& member) {
+        const NameId name = member.began.note.arguments.reduction;
+        return name != NameId::none && member.what.root != Rank::root_this_group ? std::optional(name) : std::nullopt;
+    };
+    const Dispute sides = dispute(collective.members, operator_of);
+    if (sides.odd == nullptr || may_be_out_of_step(collective)) return;
+    const Definitions& definitions = evidence_.definitions;
+    const Occurrence usual = evidence_.occurrence(sides.usual->began);
+    const auto name = [&](const Member* member) {
+        return printable(definitions.name(member->began.note.arguments.reduction));
+    };
+    evidence_.findings.add(
+        Fault::collective_operator, evidence_.occurrence(sides.odd->began), raw(collective.comm),
+        [&] {
+            return fmt::format("reduces with {} on {}, but {} uses {}", name(sides.odd), on(collective),
+                               occurrence_label(definitions, usual), name(sides.usual));
+        },
+        usual);
+}
+
+void CollectiveCheck::compare_types(const Group& collective) {
+    if (have_one_type(collective.members)) return;
+    bool is_certain = false;
+    for_each_exchange(evidence_.definitions, collective, [&](const Member& from, const Member& to) {
+        const TypeCheck::Side sender{evidence_.occurrence(from.began), type_of(from, Direction::send)};
+        const TypeCheck::Side receiver{evidence_.occurrence(to.began), type_of(to, Direction::receive)};
+        if (!types_.differ(sender.type, receiver.type)) return true;
+        is_certain = is_certain || !may_be_out_of_step(collective);
+        // A warning must not hide an error.
+        return is_certain && types_.compare(sender, receiver) != Fault::type_mismatch;
     });
 }
 
@@ -148,11 +197,13 @@ void CollectiveCheck::compare_totals(const Group& collective) {
         dispute(collective.members, [](const Member& member) { return std::optional(member.what.sent); });
     if (odd == nullptr || may_be_out_of_step(collective)) return;
     evidence_.findings.add(
-        Fault::collective_size, evidence_.occurrence(odd->began), raw(collective.comm), [&, usual = usual, odd = odd] {
+        Fault::collective_size, evidence_.occurrence(odd->began), raw(collective.comm),
+        [&, usual = usual, odd = odd] {
             return fmt::format("sends {} bytes on {}, but {} sends {}", odd->what.sent.value, on(collective),
                                occurrence_label(definitions, evidence_.occurrence(usual->began)),
                                usual->what.sent.value);
-        });
+        },
+        evidence_.occurrence(usual->began));
 }
 
 void CollectiveCheck::find_absent(const Group& collective) {
@@ -165,7 +216,8 @@ void CollectiveCheck::find_absent(const Group& collective) {
     for (const Member& member : collective.members) absent.erase(member.rank);
     const auto is_unsure = [&](WorldRank rank) {
         const Evidence::RankState state = evidence_.state(rank);
-        return state.paused || state.hides_collectives || (state.cut_short && !first.ended.note.is_blocked);
+        return state.paused || state.hides_collectives || state.end_is_hidden ||
+               (state.cut_short && !first.ended.note.is_blocked);
     };
     if (evidence_.doubt(std::all_of(absent.begin(), absent.end(), is_unsure))) return;
     evidence_.findings.add(Fault::collective_missing, evidence_.occurrence(first.began), raw(collective.comm), [&] {

@@ -16,6 +16,7 @@ struct Evidence {
         bool receives_on_threads = false;  ///< Receives on several threads, in an unknown order.
         bool finalizes = false;            ///< Has called MPI_Finalize, in which a leak may make MPI abort.
         bool cut_short = false;            ///< Its recording has ended before MPI did.
+        bool end_is_hidden = false;        ///< It went on after its recording had stopped, as on a full disk.
     };
 
     const Definitions& definitions;

@@ -1,7 +1,6 @@
 #include "tools/check/findings.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "output/model/definition_labels.hpp"
 
@@ -32,22 +31,9 @@ std::vector<Finding> joined_by_line(const Definitions& definitions, std::vector<
 
 }  // namespace
 
-std::string_view fault_name(Fault fault) {
-    constexpr std::array<std::string_view, raw(Fault::early_arrival) + 1> names{"gap",
-                                                                                "unfinished_call",
-                                                                                "collective_operation",
-                                                                                "collective_root",
-                                                                                "collective_size",
-                                                                                "collective_missing",
-                                                                                "unmatched_send",
-                                                                                "unmatched_receive",
-                                                                                "truncated_message",
-                                                                                "unfinished_request",
-                                                                                "leaked_communicator",
-                                                                                "leaked_window",
-                                                                                "leaked_file",
-                                                                                "early_arrival"};
-    return names.at(raw(fault));
+size_t CheckResult::errors() const {
+    return static_cast<size_t>(
+        std::count_if(findings.begin(), findings.end(), [](const Finding& each) { return !is_warning(each.fault); }));
 }
 
 std::string occurrence_label(const Definitions& definitions, const Occurrence& occurrence) {
@@ -56,10 +42,13 @@ std::string occurrence_label(const Definitions& definitions, const Occurrence& o
     return occurrence.call.region == RegionId::none ? rank : rank + " in " + call_label(definitions, occurrence.call);
 }
 
-std::vector<Finding> Findings::sorted(const Definitions& definitions) const {
+std::vector<Finding> Findings::sorted(const Definitions& definitions,
+                                      const std::function<bool(const Finding&)>& is_wanted) const {
     std::vector<Finding> all;
     all.reserve(findings_.size());
-    for (const auto& [key, finding] : findings_) all.push_back(finding);
+    for (const auto& [key, finding] : findings_) {
+        if (is_wanted(finding)) all.push_back(finding);
+    }
     std::stable_sort(all.begin(), all.end(), [](const Finding& a, const Finding& b) {
         return std::tuple(a.fault, a.first.time, a.first.rank) < std::tuple(b.fault, b.first.time, b.first.rank);
     });

@@ -1,6 +1,8 @@
 // What `commtrail check` has found. Repeats of one fault at one source line are one finding.
 #pragma once
 
+#include <array>
+#include <functional>
 #include <map>
 #include <set>
 #include <tuple>
@@ -9,25 +11,53 @@
 
 namespace commtrail::checking {
 
-/// In the order in which they are shown.
+/// In the order in which they are shown: the errors, and then the warnings.
 enum class Fault : uint8_t {
+    invalid_argument,
     gap,
     unfinished_call,
     collective_operation,
     collective_root,
     collective_size,
+    collective_operator,
     collective_missing,
+    type_mismatch,
     unmatched_send,
     unmatched_receive,
     truncated_message,
+    buffer_overlap,
+    unsafe_send,
+    unsafe_collective,
+    rma_epoch,
+    rma_range,
+    rma_size,
     unfinished_request,
+    loose_type,
+    short_rma,
+    message_race,
     leaked_communicator,
     leaked_window,
     leaked_file,
     early_arrival,
 };
-/// As the enumerator is spelt.
-std::string_view fault_name(Fault fault);
+constexpr bool is_warning(Fault fault) { return fault >= Fault::loose_type; }
+
+/// As the enumerators are spelt.
+inline constexpr std::array<std::string_view, raw(Fault::early_arrival) + 1> fault_names{
+    "invalid_argument",    "gap",
+    "unfinished_call",     "collective_operation",
+    "collective_root",     "collective_size",
+    "collective_operator", "collective_missing",
+    "type_mismatch",       "unmatched_send",
+    "unmatched_receive",   "truncated_message",
+    "buffer_overlap",      "unsafe_send",
+    "unsafe_collective",   "rma_epoch",
+    "rma_range",           "rma_size",
+    "unfinished_request",  "loose_type",
+    "short_rma",           "message_race",
+    "leaked_communicator", "leaked_window",
+    "leaked_file",         "early_arrival"};
+constexpr std::string_view fault_name(Fault fault) { return fault_names.at(raw(fault)); }
 
 struct Occurrence {
     WorldRank rank = WorldRank::none;  ///< None for a gap that concerns the whole run.
@@ -44,14 +74,16 @@ struct Finding {
     std::string what{};  ///< Of the first. It continues a sentence that `occurrence_label` begins.
     uint64_t count = 0;
     std::set<WorldRank> ranks{};
-    std::vector<SiteId> other_sites{};  ///< The line of the first with other callers, in the order of time.
+    std::vector<SiteId> other_sites{};   ///< The line of the first with other callers, in the order of time.
+    std::vector<Occurrence> partners{};  ///< The other calls that `what` names.
 };
 
 class Findings {
 public:
     /// `describe()` gives `Finding::what`. Where the site is unknown, `subject` keeps different faults apart.
     template <typename Describe>
-    void add(Fault fault, const Occurrence& occurrence, uint32_t subject, Describe describe) {
+    void add(Fault fault, const Occurrence& occurrence, uint32_t subject, Describe describe,
+             std::span<const Occurrence> partners = {}) {
         const CallAtSite& call = occurrence.call;
         Finding& finding = findings_[{fault, call.region, call.site, call.site == SiteId::none ? subject : 0}];
         if (finding.count++ == 0 ||
@@ -59,11 +91,19 @@ public:
             finding.fault = fault;
             finding.first = occurrence;
             finding.what = describe();
+            finding.partners.assign(partners.begin(), partners.end());
         }
         if (occurrence.rank != WorldRank::none) finding.ranks.insert(occurrence.rank);
     }
-    /// By fault, and then by time.
-    std::vector<Finding> sorted(const Definitions& definitions) const;
+    /// For a fault between two calls.
+    template <typename Describe>
+    void add(Fault fault, const Occurrence& occurrence, uint32_t subject, Describe describe,
+             const Occurrence& partner) {
+        add(fault, occurrence, subject, describe, std::span(&partner, 1));
+    }
+    /// Those that `is_wanted` accepts, by fault and then by time. It sees each call path apart.
+    std::vector<Finding> sorted(const Definitions& definitions,
+                                const std::function<bool(const Finding&)>& is_wanted) const;
 
 private:
     std::map<std::tuple<Fault, RegionId, SiteId, uint32_t>, Finding> findings_;
@@ -74,6 +114,9 @@ struct CheckResult {
     std::vector<std::string> notes;  ///< The trace's flaws, and what could not be checked.
     uint64_t messages = 0;
     uint64_t collectives = 0;
+    uint64_t suppressed = 0;  ///< Findings that the user has asked to leave out.
+
+    size_t errors() const;
 };
 
 }  // namespace commtrail::checking

@@ -33,7 +33,9 @@ void HandleCheck::finish() {
     for (const auto& [handle, occurrence] : open_) {
         const Fault fault = std::get<Fault>(handle);
         const Evidence::RankState state = evidence_.state(occurrence.rank);
-        if (evidence_.is_live || (state.cut_short && !state.finalizes) || evidence_.doubt(state.paused)) continue;
+        if (evidence_.is_live || (state.cut_short && !state.finalizes) ||
+            evidence_.doubt(state.paused || state.end_is_hidden))
+            continue;
         evidence_.findings.add(fault, occurrence, 0, [&, id = std::get<2>(handle)] { return describe(fault, id); });
     }
 }

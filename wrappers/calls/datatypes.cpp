@@ -7,17 +7,14 @@
 namespace commtrail {
 namespace {
 
-constexpr auto commit = [](auto& call, MPI_Datatype* type) { return call.forward([&] { remember_size(*type); }); };
+constexpr auto commit = [](auto& call, MPI_Datatype* type) { return call.forward([&] { commit_datatype(*type); }); };
 
 constexpr auto free_type = [](auto& call, MPI_Datatype* type) {
     // Before the call, while no other type can have the handle; and after it, if a callback has used the type.
     const MPI_Datatype handle = type != nullptr ? *type : MPI_DATATYPE_NULL;
-    const auto forget = [&] {
-        if (Bytes* size = datatype_sizes.find(handle)) datatype_sizes.erase(*size);
-    };
-    forget();
+    forget_datatype(handle);
     const int result = call.forward();
-    if (!threads_overlap) forget();
+    if (!threads_overlap) forget_datatype(handle);
     return result;
 };
 
