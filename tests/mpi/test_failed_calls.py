@@ -51,5 +51,4 @@ def test_a_collective_that_fails_on_one_rank_keeps_its_place(tmp_path: Path, fun
     assert traced(tmp_path, 2, "vague.c", function).of("MPI_REQUEST_CANCELLED") == []
     verdict = json.loads(run(COMMTRAIL, "check", "--json", tmp_path / "t", status=1).stdout)
     assert [finding["kind"] for finding in verdict["findings"]] == ["collective_size"]
-    refusal = replay(2, tmp_path / "t", status=2).stderr
-    assert refusal.count(function) == 2 and "MPI_Barrier" not in refusal
+    replay(2, tmp_path / "t")

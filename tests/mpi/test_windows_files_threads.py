@@ -56,4 +56,5 @@ def test_a_request_outlives_its_thread_and_its_communicator(tmp_path: Path) -> N
 def test_short_lived_threads_leak_nothing(tmp_path: Path) -> None:
     record(tmp_path / "t", 1, build("threads.c"), "short-lived")
     definitions = run("otf2-print", "-G", tmp_path / "t/traces.otf2").stdout
-    assert definitions.count("# Events: 6,") == 2000
+    # The first from each site also records its two types, and that it has no wildcard.
+    assert definitions.count("# Events: 6,") + definitions.count("# Events: 9,") == 2000
