@@ -57,7 +57,7 @@ def test_the_correct_twins_have_no_finding(tmp_path: Path) -> None:
     assert (result["findings"], result["notes"]) == ([], [])
 
 
-@pytest.mark.parametrize("fault", [each for each in planted_faults() if each.is_fatal], ids=lambda each: each.scenario)
+@pytest.mark.parametrize("fault", [pytest.param(each, id=each.scenario) for each in planted_faults() if each.is_fatal])
 def test_a_fault_is_found_even_if_mpi_ends_the_job_over_it(fault: Planted, tmp_path: Path) -> None:
     record(tmp_path / "t", 3, build("twins.c"), "wrong", fault.scenario, status=None)
     findings = verdict(tmp_path / "t", status=1)["findings"]
