@@ -31,3 +31,9 @@ def test_calls_that_have_failed_over_their_sizes(tmp_path: Path) -> None:
     found = results(2, recorded(tmp_path, 2, "sizes-fail"))
     assert (found["messages"], found["bytes"], found["collectives"]) == (1, 24, 4)
     assert found["notes"] == ["Collective calls left out because their members disagree on the size: 4."]
+
+
+@pytest.mark.once
+def test_a_collective_that_one_member_has_had_rejected(tmp_path: Path) -> None:
+    found = results(2, recorded(tmp_path, 2, "is-rejected"))
+    assert (found["collectives"], found["complete"]) == (2, False)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from hangs import hanging, status_of
-from jobs import COMMTRAIL, MPI, run
+from jobs import COMMTRAIL, MPI, build, record, run
 
 PROGRAM = "stuck.c"
 
@@ -14,7 +14,7 @@ PROGRAM = "stuck.c"
     ("creates", ["MPI_Win_create"]), ("fences", ["MPI_Win_fence"]), ("frees", ["MPI_Win_free"]),
     ("locks", ["MPI_Win_lock"]), ("never-posted", ["MPI_Win_start", "MPI_Win_complete"]),
     ("never-completed", ["MPI_Win_wait"]), ("opens", ["MPI_File_open"]),
-    ("writes", ["MPI_File_write_at_all", "MPI_File_close"]),
+    ("writes", ["MPI_File_write_at_all", "MPI_File_close"]), ("sets-view", ["MPI_File_set_view"]),
     ("starts", ["MPI_Wait"])])
 def test_a_deadlock_in_a_call_that_is_no_plain_message(tmp_path: Path, scenario: str, calls: list[str]) -> None:
     if scenario == "starts" and MPI != "mpich":
@@ -48,6 +48,13 @@ def test_a_waitall_shows_only_what_can_still_be_open(tmp_path: Path) -> None:
         ("send", 2, 2), ("send", 3, 3)]
     assert first["waits_for"] == [2, 3]
     assert "in MPI_Waitall (2 open requests)" in text and "open: send to rank 3, tag 3, on MPI_COMM_WORLD" in text
+
+
+@pytest.mark.once
+def test_run_and_status_name_the_argument_that_a_job_has_died_of(tmp_path: Path) -> None:
+    line = "it passes count = -5, but it must be 0 or more\n"
+    assert line in record(tmp_path / "t", 2, build(PROGRAM), "bad-count", status=None).stderr
+    assert line in run(COMMTRAIL, "status", tmp_path / "t").stdout
 
 
 @pytest.mark.parametrize("scenario, env", [("alone", {"MULTIPLE": "1"}), ("beside-sleeper", {})])

@@ -112,10 +112,10 @@ def json_of(*words: Word, status: int = 0) -> Any:
 
 @pytest.mark.once
 def test_check_joins_the_callers_of_one_line(leaks: Path) -> None:
-    [finding] = json_of("check", leaks, status=1)["findings"]
+    [finding] = json_of("check", "--strict", leaks, status=1)["findings"]
     assert (finding["count"], finding["site"], len(finding["other_paths"])) == (8, site("whereabouts.c", "leak"), 3)
     assert finding["path"][:2] == [frame("leak", "leak"), frame("leaks", "first")]
-    text = run(COMMTRAIL, "check", leaks, status=1).stdout
+    text = run(COMMTRAIL, "check", "--strict", leaks, status=1).stdout
     assert f"called from {label('leaks', 'first')}" in text and f"and from {label('leaks', 'second')}" in text
     assert "and by 1 more path," in text
 

@@ -9,6 +9,7 @@
 #include "output/convert/open_trace.hpp"
 #include "output/convert/recovery.hpp"
 #include "output/merge/outcome.hpp"
+#include "output/model/arguments.hpp"
 #include "output/model/definition_labels.hpp"
 #include "tools/status/crashes.hpp"
 #include "tools/status/need_labels.hpp"
@@ -35,6 +36,7 @@ ThreadStatus describe(const JournalTrace& trace, const ThreadTail& tail, std::ma
     status.path = paths[tail.site];
     const Ticks now = process->clock.to_trace(status.alive ? process->ticks_at(trace.opened_at_ns()) : process->end);
     status.seconds = definitions.timeline.seconds(std::max(now, tail.since) - tail.since);
+    if (tail.invalid_argument) status.invalid_argument = argument_text(definitions, *tail.invalid_argument);
     const auto need =
         std::find_if(tail.needs.begin(), tail.needs.end(), [](const Need& each) { return each.comm != CommId::none; });
     if (need != tail.needs.end()) show_arguments(describe_need(definitions, *need, tail.location.rank), status);

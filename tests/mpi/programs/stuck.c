@@ -1,4 +1,5 @@
-/* Jobs that wait for ever in calls on windows, files and several requests, and jobs that only seem to. */
+/* Jobs that wait for ever in calls on windows, files and several requests, jobs that only seem to, and one that dies.
+ */
 #include <pthread.h>
 
 #include "expect.h"
@@ -122,6 +123,11 @@ static void waits_for_some(void) {
     MPI_Waitall(5, requests, MPI_STATUSES_IGNORE);
 }
 
+static void bad_count(void) {
+    if (rank == 0) MPI_Send(out, -5, MPI_INT, 1, 7, WORLD);
+    hold_rank_1();
+}
+
 static void* sleeps(void* unused) {
     rest();
     return unused;
@@ -157,6 +163,7 @@ int main(int argc, char** argv) {
                                          {"sets-view", sets_view},
                                          {"starts", starts},
                                          {"waits-for-some", waits_for_some},
+                                         {"bad-count", bad_count},
                                          {"alone", alone},
                                          {"beside-sleeper", beside_sleeper},
                                          {"beside-parked", beside_parked},
