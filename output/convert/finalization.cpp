@@ -4,6 +4,7 @@
 
 #include "output/base/error.hpp"
 #include "output/folder/staging.hpp"
+#include "output/journal/archive_limit.hpp"
 #include "output/merge/merge_node.hpp"
 #include "output/pack/pack_writer.hpp"
 #include "output/team/collectors.hpp"
@@ -65,6 +66,7 @@ private:
         journal::Identity& recorded = opened.definitions.identity;
         recorded.offsets = identity_.offsets;
         if (recorded.process.pid == 0) recorded.first = recorded.latest = identity_.latest;
+        if (!delivery_.packs) journal::fit_to_archive_limit(opened);
         process_.emplace(std::move(opened), identity_.rank);
         node_.absorb(process_->journal.definitions);
         process_->release_comms();

@@ -24,6 +24,8 @@ void add_blobs(const journal::Files& journal, std::vector<Blob>& blobs) {
     };
     add(journal.definitions());
     for (const uint64_t segment : journal.segments) add(journal.events(segment));
+    add(journal.totals(0));
+    add(journal.totals(1));
     add(journal.live());
     if (journal::proven_life(journal) == Life::ended) blobs.push_back({journal.end_mark().filename()});
 }

@@ -84,8 +84,9 @@ std::string write_result(const JournalTrace& trace, bool packs, const Staging& t
 bool all_was_read(const JournalTrace& trace) {
     bool all = trace.flaws().empty();
     trace.definitions().processes.for_each([&](WorldRank rank, const Process&) {
-        all = all && trace.process(rank) != nullptr && trace.process(rank)->journal.damage.empty() &&
-              trace.process(rank)->journal.gaps.empty();
+        const journal::PlacedJournal* process = trace.process(rank);
+        all = all && process != nullptr && process->journal.damage.empty() &&
+              process->journal.gaps.size() == (process->journal.has_dropped() ? 1 : 0);
     });
     return all;
 }
@@ -121,7 +122,7 @@ std::string recover(const TraceFolder& from, const TraceFolder& to, std::optiona
         remove_converted_journals(from);
         return fmt::format("commtrail: nothing to recover: the trace in {} is whole\n", from.path().string());
     }
-    const JournalTrace trace(from, {});
+    const JournalTrace trace(from, {.becomes_archive = !from.has_done("pack")});
     require_dead(trace, from);
     const std::string doubts = doubts_about(trace, from);
     const Uuid run = trace.reference().journal.identity().run;

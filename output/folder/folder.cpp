@@ -174,7 +174,7 @@ void TraceFolder::tidy() const {
     for (const fs::path& folder : {staging(), published(), recovery_tasks(), binaries(), rank_slots(), arrivals()})
         fs::remove_all(folder, in_use);
     if (const std::optional<TraceFolder> elsewhere = scratch()) elsewhere->remove_if_empty();
-    for (const fs::path& file : {note("end"), note("stop"), note("convert"), note("pack"), note("gather"),
+    for (const fs::path& file : {note("end"), note("stop"), note("drop"), note("convert"), note("pack"), note("gather"),
                                  note("scratch"), note("starter"), lock(), claim_file()})
         fs::remove(file, in_use);
     fs::remove(journals(), in_use);
@@ -191,7 +191,7 @@ void TraceFolder::create_privately() const {
 
 void TraceFolder::remove_if_empty() const {
     std::error_code in_use;
-    for (const fs::path& each : {note("stop"), lock(), journals(), path_}) fs::remove(each, in_use);
+    for (const fs::path& each : {note("stop"), note("drop"), lock(), journals(), path_}) fs::remove(each, in_use);
 }
 
 std::string advice_to_gather(const TraceFolder& folder) {

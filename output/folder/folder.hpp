@@ -72,7 +72,7 @@ public:
     /// nothing if the folder is another job's.
     std::optional<Uuid> take_rank_slot(int32_t rank, int32_t ranks) const;
     bool has_rank_slots() const;
-    /// True for only one of the processes that ask. `marker` is "stop", "convert", "pack" or "gather".
+    /// True for only one of the processes that ask. `marker` is "stop", "drop", "convert", "pack" or "gather".
     bool is_first_to(std::string_view marker) const;
     bool has_done(std::string_view marker) const;
     /// Whether this process sees the claim of `run` here, and may write.

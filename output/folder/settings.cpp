@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "output/base/error.hpp"
 #include "output/base/host.hpp"
@@ -47,12 +48,15 @@ constexpr Setting settings[] = {
      }},
     {"sample-rate", "HZ", "Samples a second of each thread (default: 100; 0 for none)",
      [](std::string_view text, Settings& into) { into.sample_rate = parse_number(text, 0, 1000); }},
-    {"max-size", "SIZE", "Keep only the most recent events, within SIZE per rank (such as 200M)",
+    {"max-size", "SIZE",
+     "Keep totals and the most recent events, within SIZE per rank (default: half of the free space for all)",
      [](std::string_view text, Settings& into) {
          const uint64_t size = parse_size(text);
          if (size < journal::Writer::smallest_budget) throw Error("'{}' is less than the smallest budget, 1M", text);
          into.max_size = size;
      }},
+    {"profile", "", "Keep only totals and the last calls, in under 2 MB per rank",
+     [](std::string_view text, Settings& into) { into.profile = parse_switch(text); }},
     {"reserve", "SIZE", "Leave this much of the file system free (default: a tenth, at most 4G)",
      [](std::string_view text, Settings& into) { into.reserve = parse_size(text); }},
     {"scratch", "DIR", "Keep the journals in this folder of each node, and let collectors write the trace",
@@ -118,6 +122,9 @@ Settings Settings::from_environment(std::vector<std::string>& complaints) {
             complaints.push_back(fmt::format("--{} ({}): {}", setting.name, setting.variable(), error.what()));
         }
     }
+    if (result.profile && std::exchange(result.max_size, 0) != 0)
+        complaints.emplace_back(
+            "--max-size (COMMTRAIL_MAX_SIZE): --profile has a limit of its own. Give only one of the two.");
     // Sites set variables of their own, such as COMMTRAIL_ROOT, so only a near miss is surely a mistake.
     for (std::string& sentence : unknown_variables(misspelt_word)) complaints.push_back(std::move(sentence));
     return result;

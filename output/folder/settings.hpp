@@ -17,6 +17,7 @@ struct Settings {
     uint32_t call_depth = 1;
     uint32_t sample_rate = 100;
     uint64_t max_size = 0;
+    bool profile = false;
     std::optional<uint64_t> reserve;
     std::filesystem::path scratch;
     uint32_t collectors = 0;  ///< 0 is one for each node, with `scratch` or `pack`.

@@ -16,8 +16,9 @@ std::optional<uint64_t> Files::segment_of(const fs::path& file) {
 }
 
 bool Files::has_name_of_one(const fs::path& file) {
-    return segment_of(file) || file.extension() == live_extension || file.extension() == definitions_extension ||
-           file.extension() == end_extension;
+    const std::array extensions{live_extension, definitions_extension, new_definitions_extension,
+                                end_extension,  totals_extensions[0],  totals_extensions[1]};
+    return segment_of(file) || std::count(extensions.begin(), extensions.end(), file.extension().string()) != 0;
 }
 
 std::vector<Files> Files::list(const fs::path& folder) {
@@ -48,9 +49,8 @@ void Files::remove() const {
     std::error_code absent;
     for (const uint64_t segment : segments) fs::remove(events(segment), absent);
     fs::remove_all(workplace(), absent);
-    fs::remove(definitions(), absent);
-    fs::remove(live(), absent);
-    fs::remove(end_mark(), absent);
+    for (const fs::path& file : {totals(0), totals(1), new_definitions(), definitions(), live(), end_mark()})
+        fs::remove(file, absent);
 }
 
 }  // namespace commtrail::journal

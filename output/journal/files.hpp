@@ -1,6 +1,7 @@
 // The names of a journal's files.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -23,6 +24,10 @@ public:
     std::filesystem::path events(uint64_t segment) const {
         return folder_ / (name_ + events_prefix + std::to_string(segment));
     }
+    /// The sums of the segments that were deleted. `turn` is 0 or 1.
+    std::filesystem::path totals(uint64_t turn) const { return folder_ / (name_ + totals_extensions.at(turn)); }
+    /// Replaces the definitions once it is whole.
+    std::filesystem::path new_definitions() const { return folder_ / (name_ + new_definitions_extension); }
     /// An empty file that proves to any host that the journal's process will write no more.
     std::filesystem::path end_mark() const { return folder_ / (name_ + end_extension); }
     /// A folder for what is made of the journal on its way to a collector.
@@ -39,6 +44,8 @@ public:
 private:
     static constexpr const char* live_extension = ".live";
     static constexpr const char* definitions_extension = ".definitions";
+    static constexpr const char* new_definitions_extension = ".definitions-new";
+    static constexpr std::array totals_extensions{".totals-0", ".totals-1"};
     static constexpr const char* end_extension = ".ended";
     static constexpr const char* events_prefix = ".events-";
     static std::optional<uint64_t> segment_of(const std::filesystem::path& file);

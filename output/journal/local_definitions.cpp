@@ -5,28 +5,33 @@
 namespace commtrail::journal {
 namespace {
 
-template <typename Id, typename Row>
-void read_row(Cursor& cursor, size_t most_rows, Table<Id, Row>& table) {
-    const auto id = cursor.take<Id>();
-    auto row = cursor.take<Row>();
-    if (raw(id) >= most_rows) throw Malformed();
-    table.grow_to(id) = std::move(row);
-}
-
-template <typename Key, typename Row>
-void read_row(Cursor& cursor, std::map<Key, Row>& map) {
-    auto [key, row] = cursor.take<std::pair<Key, Row>>();
-    map[key] = std::move(row);
-}
-
-void read_identity(Cursor& cursor, Identity& into) {
-    auto identity = cursor.take<Identity>();
-    const bool placed = raw(identity.rank) >= 0 && raw(identity.rank) < identity.size;
-    if (identity.size < 0 || identity.size > most_ranks || (!placed && identity.rank != WorldRank::none)) {
-        throw Malformed();
+/// Puts each kind of record in its place.
+struct Adder {
+    template <typename Id, typename Row>
+    void operator()(Defines, Id id, Row& row) const {
+        if (raw(id) >= most_rows) throw Malformed();
+        const auto tables = std::tie(into.names, into.regions, into.modules, into.sites, into.call_sites, into.groups,
+                                     into.comms, into.windows, into.files);
+        std::get<Table<Id, Row>&>(tables).grow_to(id) = std::move(row);
     }
-    into = std::move(identity);
-}
+    void operator()(Defines, CommId comm, CartesianTopology& grid) const { into.topologies[comm] = std::move(grid); }
+    void operator()(Defines, Tag tag, NameId& name) const { into.tag_names[tag] = name; }
+    void operator()(Defines what, NameId name) const {
+        (what == Defines::counter ? into.vocabulary.counters : into.vocabulary.values).insert(name);
+    }
+    void operator()(Defines, Limit& limit) const { into.limit = std::move(limit); }
+    void operator()(Defines, BlockOfTotals& totals) const { into.final_totals.push_back(std::move(totals)); }
+    void operator()(Defines, Identity& identity) const {
+        const bool placed = raw(identity.rank) >= 0 && raw(identity.rank) < identity.size;
+        if (identity.size < 0 || identity.size > most_ranks || (!placed && identity.rank != WorldRank::none))
+            throw Malformed();
+        if (identity.budget != 0) into.limit = {identity.budget, identity.budget};
+        into.identity = std::move(identity);
+    }
+
+    size_t most_rows;
+    LocalDefinitions& into;
+};
 
 /// Members are ranks of the job, or none for processes of other jobs.
 bool is_sound(const Group& group, int32_t world_size) {
@@ -90,25 +95,7 @@ void drop_from_comms(LocalDefinitions& all) {
 }  // namespace
 
 void read_definitions(std::string_view bytes, size_t most_rows, LocalDefinitions& into) {
-    for (Cursor cursor(bytes); !cursor.at_end();) {
-        switch (cursor.take<Defines>()) {
-            case Defines::identity: read_identity(cursor, into.identity); break;
-            case Defines::name: read_row(cursor, most_rows, into.names); break;
-            case Defines::region: read_row(cursor, most_rows, into.regions); break;
-            case Defines::module: read_row(cursor, most_rows, into.modules); break;
-            case Defines::site: read_row(cursor, most_rows, into.sites); break;
-            case Defines::call_site: read_row(cursor, most_rows, into.call_sites); break;
-            case Defines::group: read_row(cursor, most_rows, into.groups); break;
-            case Defines::comm: read_row(cursor, most_rows, into.comms); break;
-            case Defines::window: read_row(cursor, most_rows, into.windows); break;
-            case Defines::file: read_row(cursor, most_rows, into.files); break;
-            case Defines::topology: read_row(cursor, into.topologies); break;
-            case Defines::tag_name: read_row(cursor, into.tag_names); break;
-            case Defines::counter: into.vocabulary.counters.insert(cursor.take<NameId>()); break;
-            case Defines::value: into.vocabulary.values.insert(cursor.take<NameId>()); break;
-            default: throw Malformed();
-        }
-    }
+    for_each_definition(bytes, Adder{most_rows, into});
 }
 
 void drop_dangling_references(LocalDefinitions& definitions) {

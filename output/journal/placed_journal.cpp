@@ -6,39 +6,6 @@
 #include "output/journal/sample_decoder.hpp"
 
 namespace commtrail::journal {
-namespace {
-
-/// The journal was kept within the budget, but events take more room in OTF2: this drops the oldest blocks.
-void fit_archive_to_budget(PlacedJournal& process) {
-    constexpr uint64_t bytes_per_event = 24;  // More than the average of any mix of calls.
-    std::multimap<Ticks, uint64_t, std::greater<>> bytes_from;
-    std::vector<Event> batch;
-    for (const auto& [index, thread] : process.journal.threads) {
-        for (Decoder decoder(process, index, Decoder::Purpose::archive); decoder.read(batch, 1024);) {
-            bytes_from.emplace(batch.front().time, batch.size() * bytes_per_event);
-        }
-    }
-    // Samples grow threefold, and may take an eighth of the budget beside that.
-    std::vector<Block>& samples = process.journal.samples;
-    const uint64_t most_blocks =
-        process.journal.identity().budget / 24 / (samples.empty() ? 1 : samples[0].header.size + 1);
-    if (samples.size() > most_blocks + 1)
-        samples.erase(samples.begin(), samples.end() - static_cast<ptrdiff_t>(most_blocks + 1));
-
-    uint64_t total = 0;
-    for (const auto& [time, bytes] : bytes_from) {
-        if ((total += bytes) <= process.journal.identity().budget) continue;
-        for (auto& [index, thread] : process.journal.threads) {
-            auto first = thread.blocks.begin();
-            while (first != thread.blocks.end() && first + 1 != thread.blocks.end() && first->header.time <= time)
-                ++first;
-            thread.blocks.erase(thread.blocks.begin(), first);
-        }
-        return;
-    }
-}
-
-}  // namespace
 
 PlacedJournal::PlacedJournal(ProcessJournal opened, WorldRank rank) : journal(std::move(opened)), rank(rank) {
     const LocalDefinitions& local = journal.definitions;
@@ -59,12 +26,12 @@ void PlacedJournal::place(IdMap map) {
         const bool is_mpi = call_site.region != RegionId::none && local.regions[call_site.region].is_mpi();
         calls.add({ids(call_site.region), ids(call_site.site), is_mpi});
     }
-    if (local.identity.budget != 0) fit_archive_to_budget(*this);
 }
 
 Ticks PlacedJournal::begin() const {
     std::optional<Ticks> earliest;
     for (const auto& [index, thread] : journal.threads) {
+        if (thread.begins_with_totals()) return journal.identity().first.ticks;
         if (thread.blocks.empty()) continue;
         const Ticks first = thread.blocks.front().header.time;
         earliest = std::min(first, earliest.value_or(first));

@@ -12,7 +12,7 @@ struct PlacedJournal {
     /// Frees the journal's own communicators, once a merge has them. There may be millions.
     void release_comms() { static_cast<CommSet&>(journal.definitions) = {}; }
 
-    /// On the process's own clock: the first event that is kept, and the last one recorded.
+    /// On the process's own clock: the first event that is kept or summed up, and the last one recorded.
     Ticks begin() const;
     Ticks last_event() const;
     /// The longest span over which the process's clock was compared with the system's.

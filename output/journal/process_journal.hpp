@@ -15,7 +15,7 @@ namespace commtrail::journal {
 class BlockStore {
 public:
     virtual ~BlockStore() = default;
-    /// The records of the block whose header stands at `offset`. Empty if they are gone or damaged.
+    /// What is stored of the block whose header stands at `offset`. Empty if that is gone or damaged.
     virtual std::optional<std::string_view> load(uint64_t offset, const BlockHeader& header,
                                                  std::string& buffer) const = 0;
 };
@@ -25,7 +25,12 @@ struct Block {
     std::shared_ptr<const BlockStore> store;
     uint64_t offset = 0;
 
-    std::optional<std::string_view> load(std::string& buffer) const { return store->load(offset, header, buffer); }
+    /// Its records, or their compressed form if the header has a `packed_size`.
+    std::optional<std::string_view> load_stored(std::string& buffer) const {
+        return store->load(offset, header, buffer);
+    }
+    /// Its records.
+    std::optional<std::string_view> load(std::string& buffer) const;
 };
 
 struct ThreadJournal {
@@ -38,8 +43,11 @@ struct ThreadJournal {
     std::vector<uint64_t> awaited;
     bool awaits_more = false;  ///< `awaited` is only the start of the list.
 
-    /// Whether blocks are missing before or between those that are here.
-    bool has_holes() const { return !blocks.empty() && blocks.back().header.sequence + size_t{1} != blocks.size(); }
+    bool begins_with_totals() const { return !blocks.empty() && holds_totals(blocks.front().header); }
+    /// How many blocks are neither here nor summed up in totals.
+    size_t lost_blocks() const;
+    /// Whether records are missing before or between those that are here.
+    bool has_holes() const { return begins_with_totals() || lost_blocks() != 0; }
 };
 
 /// `thread 3`, or `the samples`.
@@ -58,6 +66,11 @@ struct ProcessJournal {
     const Identity& identity() const { return definitions.identity; }
     /// Files store the stream of samples like that of a thread. This moves it from `threads` to `samples`.
     void set_samples_apart();
+    /// Replaces the blocks that `totals` sum up, unless later totals have done so.
+    void put_totals(BlockOfTotals totals);
+    /// Adds the gap that tells of dropped blocks, once.
+    void note_dropping();
+    bool has_dropped() const;
     /// Whether the record that started `request` is among the blocks.
     bool holds_start_of(RequestId request) const;
 

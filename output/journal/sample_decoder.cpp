@@ -41,7 +41,9 @@ bool SampleDecoder::next(Sample& sample) {
 std::vector<Sample> last_samples(const PlacedJournal& process) {
     SampleDecoder decoder(process, {}, std::max<size_t>(process.journal.samples.size(), 2) - 2);
     std::vector<Sample> samples;
-    for (Sample sample; decoder.next(sample);) samples.push_back(sample);
+    for (Sample sample; decoder.next(sample);) {
+        if (!is_total(sample)) samples.push_back(sample);
+    }
     return samples;
 }
 

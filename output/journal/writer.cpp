@@ -3,11 +3,12 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <xxhash.h>
 
 #include <cstring>
 
 #include "output/base/error.hpp"
+#include "output/journal/block_file.hpp"
+#include "output/journal/dropping.hpp"
 
 namespace commtrail::journal {
 namespace {
@@ -16,19 +17,37 @@ namespace {
 constexpr uint64_t largest_segment = 64 << 20;
 constexpr int create_new = O_RDWR | O_CREAT | O_EXCL;
 
+std::string_view records_after(const BlockHeader& header, uint32_t size) {
+    return {reinterpret_cast<const char*>(&header + 1), size};
+}
+
+/// The handles that the current blocks name. Other threads go on writing, but what they have published stays.
+HandleSet handles_named_in(const std::vector<void*>& sections) {
+    HandleSet named;
+    for (void* section : sections) {
+        if (std::atomic_ref(*static_cast<SectionKind*>(section)).load(std::memory_order_acquire) != SectionKind::stream)
+            continue;
+        BlockHeader& block = static_cast<StreamSection*>(section)->block;
+        if (block.stream == BlockHeader::definitions_stream || block.stream == BlockHeader::samples_stream) continue;
+        named.insert_named_in(records_after(block, std::atomic_ref(block.size).load(std::memory_order_acquire)));
+    }
+    return named;
+}
+
 }  // namespace
 
-uint64_t checksum_of(const BlockHeader& header, std::string_view stored) {
-    constexpr size_t start = offsetof(BlockHeader, stream);
-    const uint64_t seed = XXH3_64bits(reinterpret_cast<const char*>(&header) + start, sizeof header - start);
-    return XXH3_64bits_withSeed(stored.data(), stored.size(), seed);
-}
+struct Writer::Packing {
+    Columns columns;
+    std::string frames;
+    Totals totals{Totals::Peers::left_out};
+};
 
 Writer::Writer(Files files, Options options)
     : files_(std::move(files)),
       trace_folder_(files_.folder().parent_path()),
       options_(std::move(options)),
-      space_(options_.reserve) {
+      space_(options_.reserve),
+      packing_(options_.packs ? std::make_unique<Packing>() : nullptr) {
     const QuietSignals quiet;
     try {
         live_ = File(files_.live(), create_new);
@@ -77,6 +96,7 @@ bool Writer::guarded_here(const std::function<void()>& work) {
 
 void* Writer::add_section() {
     const QuietSignals held(true);
+    make_room(section_size);
     const uint64_t offset = sections_.size() * section_size;
     space_.require(live_, section_size);
     // Allocated blocks cannot raise SIGBUS on a full disk.
@@ -105,18 +125,27 @@ void* Writer::add_slot() {
     return reinterpret_cast<char*>(handle_section_) + slot_size * handle_section_->slots++;
 }
 
-void Writer::append(File& file, BlockHeader header, const void* records) {
-    const std::string_view stored(static_cast<const char*>(records), header.size);
-    header.checksum = checksum_of(header, stored);
-    space_.require(file, sizeof header + header.size);
-    file.append(bytes_of(header), stored);
+void Writer::append_definitions(const BlockHeader& header, std::string_view records) {
+    make_room(sizeof header + records.size());
+    append_block(definitions_file_, header, records, space_);
+    definition_bytes_ += sizeof header + records.size();
+    if (dropper_) dropper_->learn(records);
+    if (packing_) packing_->totals.learn(records);
+}
+
+void Writer::append_events(const BlockHeader& header, std::string_view stored) {
+    const uint64_t bytes = sizeof header + stored.size();
+    make_room(bytes, bytes);
+    segments_.back().size += bytes;
+    segment_bytes_ += bytes;
+    append_block(events_file_, header, stored, space_);
 }
 
 void Writer::spill_definitions() {
     BlockHeader& block = definitions_->block;
     if (block.size == 0) return;
     const QuietSignals held(true);
-    append(definitions_file_, block, &block + 1);
+    append_definitions(block, records_after(block, block.size));
     publish(block.size, 0);
     publish(block.sequence, block.sequence + 1);
 }
@@ -136,42 +165,84 @@ void Writer::define_after_spilling(std::string_view record) {
         if (put_definition(record)) return;
         BlockHeader own_block = definitions_->block;
         own_block.size = static_cast<uint32_t>(record.size());
-        append(definitions_file_, own_block, record.data());
+        append_definitions(own_block, record);
         publish(definitions_->block.sequence, own_block.sequence + 1);
     });
 }
 
 void Writer::identify(const Identity& identity) {
     define(Defines::identity, identity);
-    guarded([&] { spill_definitions(); });
+    guarded([&] {
+        if (packing_ && identity.finished) {
+            const QuietSignals held(true);
+            for (const BlockOfTotals& block : packing_->totals.blocks()) define(Defines::final_totals, block);
+        }
+        spill_definitions();
+    });
 }
 
-void Writer::make_room_in_segments(uint64_t bytes) {
-    const uint64_t budget = options_.budget;
-    if (segments_.back().size + bytes > (budget == 0 ? largest_segment : std::min(budget / 8, largest_segment))) {
-        const QuietSignals held(true);
-        find_files();
-        events_file_ = {};  // Closed first, in case the program has used up all other descriptors.
-        events_file_ = File(files_.events(segments_.back().number + 1), create_new);
-        segments_.push_back({segments_.back().number + 1});
+void Writer::set_limit(const Limit& limit) {
+    const ReentrantLock lock(owner_);
+    budget_ = limit.journal;
+    define(Defines::limit, limit);
+}
+
+uint64_t Writer::room_for_events() const {
+    if (budget_ == 0) return UINT64_MAX;
+    // Where handles are a large part of the definitions, their file may have to be written again without the freed
+    // ones.
+    const uint64_t copies = handles_ * Dropper::bytes_per_handle > definition_bytes_ / 4 ? 2 : 1;
+    const uint64_t totals = dropper_ ? dropper_->bytes() : 0;
+    const uint64_t growth_of_totals = budget_ / 16;
+    const uint64_t others = sections_.size() * section_size + copies * definition_bytes_ + totals + growth_of_totals;
+    // Those cannot be dropped. If they alone fill the budget, storing the totals must not become the main work.
+    return std::max({budget_ - std::min(budget_, others), uint64_t{4} * block_size(), totals / 2});
+}
+
+void Writer::make_room(uint64_t bytes, uint64_t event_bytes) {
+    const uint64_t room = room_for_events();
+    const uint64_t segment_size = std::min(room / 3, largest_segment);
+    const bool is_full = segments_.back().size != 0 && segments_.back().size + event_bytes > segment_size;
+    if (!is_full && (segment_bytes_ == 0 || segment_bytes_ + bytes <= room)) return;
+    const QuietSignals held(true);
+    find_files();
+    events_file_ = {};  // Closed first, in case the program has used up all other descriptors.
+    const uint64_t next = segments_.back().number + 1;
+    drop_segments(room - std::min(room, std::max(bytes, segment_size)));
+    events_file_ = File(files_.events(next), create_new);
+    segments_.push_back({next});
+}
+
+void Writer::drop_segments(uint64_t bytes_to_keep) {
+    if (segment_bytes_ <= bytes_to_keep) return;
+    if (!dropper_) {
+        dropper_ = std::make_unique<Dropper>(files_);
+        options_.on_first_drop();
     }
-    segments_.back().size += bytes;
-    segment_bytes_ += bytes;
-    while (budget != 0 && segments_.size() > 2 && segment_bytes_ + sections_.size() * section_size > budget) {
-        const QuietSignals held(true);
-        find_files();
-        std::filesystem::remove(files_.events(segments_.front().number));
-        segment_bytes_ -= segments_.front().size;
-        segments_.pop_front();
-    }
+    auto first_kept = segments_.begin();
+    while (segment_bytes_ > bytes_to_keep) segment_bytes_ -= first_kept++->size;
+    dropper_->drop(files_, segments_.front().number, std::prev(first_kept)->number + 1, space_);
+    segments_.erase(segments_.begin(), first_kept);
+    if (!dropper_->should_shrink_definitions(definition_bytes_)) return;
+    definitions_file_ = {};
+    definitions_file_ =
+        dropper_->shrink_definitions(files(), handles_named_in(sections_), definitions_->block.sequence - 1, space_);
+    definition_bytes_ = definitions_file_.size();
 }
 
 // A signal handler that calls MPI meanwhile spills the same block again, and readers take the first of the two.
 bool Writer::spill(const BlockHeader& header, const void* records) {
     const auto work = [&] {
         spill_definitions();  // Spilled events never depend on the live file.
-        make_room_in_segments(sizeof header + header.size);
-        append(events_file_, header, records);
+        const std::string_view stored(static_cast<const char*>(records), header.size);
+        if (!packing_) return append_events(header, stored);
+        const QuietSignals held(true);
+        if (header.stream != BlockHeader::samples_stream) packing_->totals.add(header, stored);
+        packing_->frames.clear();
+        packing_->columns.compress(stored, packing_->frames);
+        BlockHeader packed = header;
+        packed.packed_size = static_cast<uint32_t>(packing_->frames.size());
+        append_events(packed, packing_->frames);
     };
     return guarded(std::ref(work));  // By reference, so that nothing is allocated.
 }
@@ -185,6 +256,10 @@ void Writer::move_to(const std::filesystem::path& folder) {
         std::filesystem::rename(files_.definitions(), moved.definitions());
         for (const Segment& each : segments_)
             std::filesystem::rename(files_.events(each.number), moved.events(each.number));
+        for (const uint64_t turn : {0, 1}) {
+            if (dropper_ && std::filesystem::exists(files_.totals(turn)))
+                std::filesystem::rename(files_.totals(turn), moved.totals(turn));
+        }
         files_ = moved;
         trace_folder_ = HeldFolder(folder.parent_path());
     });
@@ -204,7 +279,10 @@ void Writer::find_files() {
         throw Error("the journals in {} were deleted", trace_folder_.name().string());
 }
 
-void Writer::beat() const { futimens(definitions_file_.checked_descriptor(), nullptr); }
+void Writer::beat() {
+    const ReentrantLock lock(owner_);
+    futimens(definitions_file_.checked_descriptor(), nullptr);
+}
 
 void Writer::mark_end() {
     files().mark_end();

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "output/base/error.hpp"
+#include "output/base/labels.hpp"
 #include "output/base/parallel.hpp"
 #include "output/clocks/causality.hpp"
 #include "output/clocks/clock_alignment.hpp"
+#include "output/journal/archive_limit.hpp"
 #include "output/journal/sample_decoder.hpp"
 #include "output/merge/merge.hpp"
 #include "output/merge/outcome.hpp"
@@ -47,7 +49,8 @@ struct JobJournals {
 
 }  // namespace
 
-JournalTrace::JournalTrace(const TraceFolder& folder, const Options& options) : options_{options.tail_bytes} {
+JournalTrace::JournalTrace(const TraceFolder& folder, const Options& options)
+    : options_{options.tail_bytes, {}, options.becomes_archive} {
     place(open_journals(folder), folder);
     if (present_.empty() && folder.scratch()) throw Error("{}", advice_to_gather(folder));
     if (present_.empty()) throw Error("{} holds no trace: no rank has recorded anything there", folder.path().string());
@@ -80,6 +83,7 @@ std::vector<ProcessJournal> JournalTrace::open_journals(const TraceFolder& folde
     std::vector<ProcessJournal> journals(files_.size());
     for_each_in_parallel(files_.size(), [&](size_t i) {
         journals[i] = ProcessJournal::open(files_[i], {share, lives[i]});
+        if (options_.becomes_archive) journal::fit_to_archive_limit(journals[i]);
     });
 
     // A job that found the folder taken, and died before it had moved to another, leaves journals of its own here.
@@ -161,6 +165,26 @@ std::unique_ptr<EventReader> JournalTrace::events(LocationId location) {
 std::shared_ptr<SampleReader> JournalTrace::samples(WorldRank rank) {
     if (!definitions_.samples.contains(rank)) return nullptr;
     return std::make_shared<journal::SampleDecoder>(*process(rank), process(rank)->clock);
+}
+
+std::vector<std::string> JournalTrace::flaws() const {
+    std::vector<WorldRank> overtaken;
+    std::string buffer;
+    const auto has_lost_its_start = [&](const auto& row) {
+        const size_t first = row.second.begins_with_totals() ? 1 : 0;
+        return first < row.second.blocks.size() && !row.second.blocks[first].load_stored(buffer);
+    };
+    for (const PlacedJournal* process : present_) {
+        const ProcessJournal& journal = process->journal;
+        if (journal.running && options_.tail_bytes == 0 &&
+            std::any_of(journal.threads.begin(), journal.threads.end(), has_lost_its_start))
+            overtaken.push_back(process->rank);
+    }
+    std::vector<std::string> all = flaws_;
+    if (!overtaken.empty())
+        all.push_back(fmt::format("{}: the job has deleted events while they were read, so some may not be counted",
+                                  ranks_label(overtaken)));
+    return all;
 }
 
 bool JournalTrace::is_live() const {

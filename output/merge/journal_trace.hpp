@@ -13,6 +13,8 @@ public:
         /// Reads only about this much in all, from the ends of the journals. 0 reads everything.
         uint64_t tail_bytes = 0;
         Ticks from{};
+        bool becomes_archive =
+            false;  ///< The oldest events give way to their totals, as far as the run's limit demands.
     };
 
     /// Throws an Error if the folder has no journal.
@@ -21,7 +23,7 @@ public:
     const Definitions& definitions() const override { return definitions_; }
     std::unique_ptr<EventReader> events(LocationId location) override;
     std::shared_ptr<SampleReader> samples(WorldRank rank) override;
-    std::vector<std::string> flaws() const override { return flaws_; }
+    std::vector<std::string> flaws() const override;
     bool is_live() const override;
 
     /// Whether some process may still run, though nothing shows that it does.

@@ -20,7 +20,7 @@ enum class GapKind : uint8_t {
     cut_short,           ///< The recording stopped, and the program went on.
     no_journal,          ///< Nothing is known of the rank.
     last_calls_lost,     ///< The live file is missing or damaged.
-    only_recent_events,  ///< By --max-size.
+    only_recent_events,  ///< By a limit on the size. From version 2 on, the totals of the others are kept.
     missing_blocks,
     damaged,
     left_out,  ///< By `unpack --ranks`.

@@ -48,6 +48,9 @@ struct Sample {
     uint64_t amount = 0;
 };
 
+/// Whether it is the sum of dropped samples with one state and site, up to its time. Its `thread` is 0 or none.
+inline bool is_total(const Sample& sample) { return is_state(sample.kind) && sample.system_thread == 0; }
+
 struct CpuRange {
     uint32_t first = 0;
     uint32_t count = 0;

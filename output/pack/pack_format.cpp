@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "output/base/error.hpp"
-#include "output/pack/columns.hpp"
+#include "output/journal/columns.hpp"
 
 namespace commtrail::pack {
 namespace {
@@ -37,7 +37,7 @@ std::optional<std::string> read_copy(const Blob& blob, bool first, uint32_t& ver
 
 Blob sealed(std::string_view description, Blob contents, uint64_t most_threads) {
     std::string frame;
-    compress(description, frame);
+    journal::Columns::of_this_thread().compress_frame(description, frame);
     Seal seal{.size = frame.size(), .most_threads = most_threads};
     seal.checksum = checksum_of(seal, frame);
     const Blob end = Blob::of_bytes(std::string(bytes_of(seal)));
@@ -51,7 +51,8 @@ Unsealed unseal(const Blob& blob) {
     const std::optional<std::string> second = read_copy(blob, false, version);
     if (!first && !second) return {std::nullopt, 0, false};
     const std::string& frame = first ? *first : *second;
-    return {decompress(frame), sizeof(Seal) + frame.size(), first && second, version};
+    return {journal::Columns::of_this_thread().decompress_frame(frame), sizeof(Seal) + frame.size(), first && second,
+            version};
 }
 
 std::filesystem::path pack_file(const TraceFolder& folder, uint32_t number) {

@@ -6,10 +6,9 @@
 
 #include "output/base/error.hpp"
 #include "output/base/labels.hpp"
+#include "output/journal/block_file.hpp"
 #include "output/journal/sample_decoder.hpp"
-#include "output/journal/writer.hpp"
 #include "output/merge/outcome.hpp"
-#include "output/pack/columns.hpp"
 
 namespace commtrail::pack {
 namespace {
@@ -21,17 +20,10 @@ class PackedBlocks : public journal::BlockStore {
 public:
     PackedBlocks(Blob part, uint64_t start) : part_(std::move(part)), start_(start) {}
 
-    /// The block's frames, if they are sound.
-    std::optional<std::string_view> frames(uint64_t offset, const BlockHeader& header) const {
-        thread_local std::string buffer;
-        const std::string_view bytes = part_.read(start_ + offset, header.packed_size, buffer);
-        return journal::checksum_of(header, bytes) == header.checksum ? std::optional(bytes) : std::nullopt;
-    }
-
     std::optional<std::string_view> load(uint64_t offset, const BlockHeader& header,
                                          std::string& buffer) const override {
-        const std::optional<std::string_view> bytes = frames(offset, header);
-        return bytes ? decompress_records(*bytes, header.size, buffer) : std::nullopt;
+        const std::string_view bytes = part_.read(start_ + offset, header.packed_size, buffer);
+        return journal::checksum_of(header, bytes) == header.checksum ? std::optional(bytes) : std::nullopt;
     }
 
 private:
@@ -123,10 +115,11 @@ std::shared_ptr<PlacedJournal> PackTrace::load(WorldRank rank, std::vector<std::
     }
     if (!unsealed.is_sound) name_flaw("one of the two descriptions of its part is damaged");
     const auto store = std::make_shared<PackedBlocks>(part, unsealed.contents_at);
+    std::string buffer;
     for (auto& row : process->journal.threads) {
         journal::ThreadJournal& thread = row.second;
         const auto is_damaged = [&](const journal::Block& block) {
-            if (store->frames(block.offset, block.header)) return false;
+            if (store->load(block.offset, block.header, buffer)) return false;
             name_flaw(process->journal.damage.emplace_back(
                 fmt::format("block {} of {}, at byte {} of its pack, is damaged, and its {} of records are lost",
                             block.header.sequence, journal::stream_label(row.first),

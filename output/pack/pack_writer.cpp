@@ -6,10 +6,30 @@
 
 #include "output/base/error.hpp"
 #include "output/base/parallel.hpp"
-#include "output/journal/writer.hpp"
-#include "output/pack/columns.hpp"
+#include "output/journal/block_file.hpp"
+#include "output/journal/columns.hpp"
 
 namespace commtrail::pack {
+namespace {
+
+/// A process that has packed its blocks has summed them up too, so only its last ones are decoded.
+Outcome outcome_of(const journal::PlacedJournal& process) {
+    journal::PlacedJournal brief = process;
+    for (const journal::BlockOfTotals& totals : process.journal.definitions.final_totals) {
+        if (brief.journal.threads.contains(totals.stream)) brief.journal.put_totals(totals);
+    }
+    Outcome read = Outcome::read_events(brief, [](const Location&, const Process&, EventReader& events) {
+        for (std::vector<Event> batch; events.read(batch, 256);) continue;
+        return uint64_t{0};
+    });
+    Outcome outcome = Outcome::of(process);
+    outcome.usage = std::move(read.usage);
+    outcome.end = std::max(outcome.end, read.end);
+    outcome.gaps.merge(read.gaps);
+    return outcome;
+}
+
+}  // namespace
 
 std::pair<Blob, Outcome> make_part(const Uuid& run, const journal::PlacedJournal& process, HoldingSink blocks) {
     std::map<uint32_t, journal::ThreadJournal> threads = process.journal.threads;
@@ -18,25 +38,24 @@ std::pair<Blob, Outcome> make_part(const Uuid& run, const journal::PlacedJournal
     std::string frames;
     for (auto& [index, thread] : threads) {
         for (journal::Block& block : thread.blocks) {
-            const std::optional<std::string_view> records = block.load(buffer);
-            if (!records) throw Error("the journal {} has changed while it was being packed", process.journal.name);
-            frames.clear();
-            compress_records(*records, frames);
+            std::optional<std::string_view> stored = block.load_stored(buffer);
+            if (!stored) throw Error("the journal {} has changed while it was being packed", process.journal.name);
+            if (block.header.packed_size == 0) {
+                frames.clear();
+                journal::Columns::of_this_thread().compress(*stored, frames);
+                block.header.size = static_cast<uint32_t>(stored->size());
+                block.header.packed_size = static_cast<uint32_t>(frames.size());
+                block.header.checksum = journal::checksum_of(block.header, frames);
+                stored = frames;
+            }
             block.offset = blocks.size();
-            block.header.size = static_cast<uint32_t>(records->size());
-            block.header.packed_size = static_cast<uint32_t>(frames.size());
-            block.header.checksum = journal::checksum_of(block.header, frames);
-            blocks.write(frames);
+            blocks.write(*stored);
         }
     }
     Blob part =
         sealed(journal::encoded(run, process, threads, process.journal.gaps, process.clock.bends), blocks.blob());
     part.name = std::to_string(raw(process.rank));
-    return {std::move(part), Outcome::read_events(process, [](const Location&, const Process&, EventReader& events) {
-                uint64_t count = 0;
-                for (std::vector<Event> batch; events.read(batch, 256);) count += batch.size();
-                return count;
-            })};
+    return {std::move(part), outcome_of(process)};
 }
 
 PackFile::PackFile(const TraceFolder& folder, uint32_t number, std::optional<uint64_t> reserve)

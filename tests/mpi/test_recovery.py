@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive
-from hangs import hanging
+from hangs import hanging, kill_job
 from jobs import COMMTRAIL, SOURCE, Word, build, finish, mpiexec, record, run, site
 from soak import soak
 
@@ -53,7 +53,7 @@ def test_a_signal_is_passed_on_and_the_open_call_has_its_arguments(tmp_path: Pat
         job.process.send_signal(number)
         assert "DEADLOCK: ranks 0-1" in finish(job.process).stderr
     trace = Archive(tmp_path / "t", partial=True)
-    assert [(e.call, e.text("Parameter"), e["Peer"], e["Tag"]) for e in trace.of("PARAMETER_STRING", rank=0)] == [
+    assert [(e.call, e.text("Parameter"), e["Peer"], e["Tag"]) for e in trace.parameters(rank=0)] == [
         ("MPI_Recv", "Awaited message", 1, 7)]
     assert [leave.call for leave in trace.of("LEAVE") if "Unfinished" in leave.fields] == ["MPI_Recv"] * 2
     assert "DEADLOCK" in run(COMMTRAIL, "status", tmp_path / "t/traces.otf2", status=1).stdout
@@ -157,7 +157,7 @@ def test_a_full_disk_leaves_journals_to_convert_elsewhere(tmp_path: Path, reserv
     (tmp_path / "small").mkdir()
     script = ('mount -t tmpfs -o size=4m none small && "$0" run -o small/t "$@" && '
               'df -k --output=avail small | tail -1 && "$0" recover small/t -o t >&2')
-    job: list[Word] = [*reserve, *mpiexec(2), build("fate.c"), "busy"]
+    job: list[Word] = [*reserve, "--max-size", "1T", *mpiexec(2), build("fate.c"), "busy"]
     result = run(*private, "sh", "-c", script, COMMTRAIL, *job, env={"ROUNDS": "200000"}, cwd=tmp_path)
     done, free_kib = result.stdout.split()
     assert done == "done" and (bool(reserve) or int(free_kib) >= 290)
@@ -169,9 +169,11 @@ def test_max_size_keeps_the_most_recent_events(tmp_path: Path) -> None:
     environment = {"ROUNDS": "329000", "THEN_HANG": "1", "COMMTRAIL_MAX_SIZE": "1M"}
     with hanging(tmp_path / "t", 2, "busy", env=environment) as job:
         job.await_deadlock()
-        assert sum(path.stat().st_size for path in tmp_path.glob("t/journal/*.*")) <= 2 << 20
+        kill_job(job.process)  # Samples go on, and the files must not change while they are measured.
+    for live in tmp_path.glob("t/journal/*.live"):
+        assert sum(path.stat().st_size for path in live.parent.glob(f"{live.stem}.*")) <= 1 << 20
     run(COMMTRAIL, "recover", tmp_path / "t")
-    assert 1 << 18 < (tmp_path / "t/traces/0.evt").stat().st_size <= 1 << 20
+    assert 1 << 16 < (tmp_path / "t/traces/0.evt").stat().st_size <= 1 << 20
     trace = Archive(tmp_path / "t", partial=True)
     tags = [tag for _, _, tag, _ in trace.sends(0)]
     assert tags == list(range(29000 - len(tags), 29000))

@@ -8,7 +8,7 @@
 #include "output/base/error.hpp"
 #include "output/convert/recovery.hpp"
 #include "output/convert/unpacking.hpp"
-#include "output/pack/columns.hpp"
+#include "output/journal/columns.hpp"
 #include "output/team/collectors.hpp"
 #include "tests/unit/synthetic_job.hpp"
 #include "tests/unit/temporary_folder.hpp"
@@ -72,10 +72,11 @@ std::string contents_of(const fs::path& path) {
 RC_GTEST_PROP(Columns, GiveBackAnyBytes, (const std::string& bytes)) {
     std::string frames;
     std::string buffer;
-    pack::compress_records(bytes, frames);
-    RC_ASSERT(std::string(pack::decompress_records(frames, bytes.size(), buffer).value()) == bytes);
+    journal::Columns columns;
+    columns.compress(bytes, frames);
+    RC_ASSERT(std::string(columns.decompress(frames, bytes.size(), buffer).value()) == bytes);
     frames.resize(*rc::gen::inRange<size_t>(0, frames.size()));
-    RC_ASSERT(!pack::decompress_records(frames, bytes.size(), buffer).has_value());
+    RC_ASSERT(!columns.decompress(frames, bytes.size(), buffer).has_value());
 }
 
 RC_GTEST_PROP(Blob, JoinsItsParts, (const std::vector<std::string>& texts, uint8_t offset, uint8_t length)) {

@@ -1,6 +1,7 @@
 // Follows each thread through its regions and calls, and hands every event to the part that knows about it.
 #include "tools/analysis/analysis.hpp"
 
+#include "output/base/error.hpp"
 #include "output/model/unknown_size.hpp"
 #include "output/stream/ordered.hpp"
 #include "tools/analysis/collective_waits.hpp"
@@ -14,18 +15,25 @@ namespace {
 
 class Analyser {
 public:
-    Analyser(Trace& trace, Analysis& analysis, Ticks start)
+    /// Waits count only in `kept`.
+    Analyser(Trace& trace, Analysis& analysis, Ticks start, const Scope& kept)
         : trace_(trace),
           analysis_(analysis),
           schedule_(analysis),
           absences_(analysis.definitions),
-          counter_(analysis.definitions, analysis.scope, analysis.profile, analysis.waits,
+          counted_(analysis),
+          counter_(analysis.definitions, kept, analysis.profile, analysis.waits,
                    analysis.timeline ? &*analysis.timeline : nullptr),
           messages_(trace, analysis, absences_, counter_, start),
           collectives_(analysis.definitions, schedule_, counter_, start),
           rma_(analysis.definitions, absences_, counter_, start),
-          parts_{analysis,  schedule_, counter_,
-                 absences_, steps_,    analysis.definitions.windows.empty() ? nullptr : &rma_} {
+          parts_{analysis,
+                 schedule_,
+                 counter_,
+                 absences_,
+                 steps_,
+                 counted_,
+                 analysis.definitions.windows.empty() ? nullptr : &rma_} {
         threads_.reserve(analysis.definitions.locations.size());
         analysis.definitions.locations.for_each([&](LocationId id, const Location& location) {
             if (stepping_ == LocationId::none && analysis.includes(id)) stepping_ = id;
@@ -62,8 +70,9 @@ public:
     }
 
     void finish() {
-        analysis_.profile.finish();
         add_samples_before({UINT64_MAX});
+        counted_.place_dropped_stretches();
+        analysis_.profile.finish();
         analysis_.samples.finish();
         messages_.finish();
         collectives_.finish();
@@ -84,6 +93,7 @@ public:
         });
         if (last != LocationId::none) analysis_.critical_path = schedule_.take_path_to_end(last);
         if (analysis_.timeline) analysis_.timeline->finish();
+        counted_.finish();
         analysis_.rows = analysis_.all_rows = analysis_.profile.rows();
         std::erase_if(analysis_.rows, [&](const Row* row) { return !analysis_.includes(row->location); });
         if (stepping_ != LocationId::none) {
@@ -107,6 +117,11 @@ private:
             const auto [rank, sample] = analysis_.samples.take();
             Thread* main = find_thread(rank, 0);
             if (main == nullptr || !is_state(sample.kind) || !analysis_.scope.contains(sample.time)) continue;
+            if (analysis_.has_totals) {
+                counted_.add_sample(main->location(), sample);
+                continue;
+            }
+            if (is_total(sample)) continue;
             const Thread* own = find_thread(rank, sample.thread);
             if (own == main || (analysis_.samples.is_work(sample) && (own == nullptr || !own->call())))
                 main->add_sample(sample);
@@ -121,6 +136,10 @@ private:
         constexpr bool for_traffic = requires { this->count(thread, body); };
         if constexpr (std::is_same_v<Body, event::Value>) {
             if (thread.in_scope()) analysis_.steals.add(thread.location(), body);
+        } else if constexpr (requires { thread.add(body); }) {
+            thread.add(body);
+        } else if constexpr (requires { counted_.add(thread.location(), body); }) {
+            if (analysis_.has_totals) counted_.add(thread.location(), body);
         } else if constexpr (for_messages || for_collectives || for_rma || for_traffic) {
             thread.in_call([&] {
                 if constexpr (for_traffic) count(thread, body);
@@ -178,6 +197,7 @@ private:
     Schedule schedule_;
     Absences absences_;
     Steps steps_;
+    CountedCalls counted_;
     LocationId stepping_ = LocationId::none;  ///< Where the program's steps are counted.
     WaitCounter counter_;
     MessageWaits messages_;
@@ -189,14 +209,34 @@ private:
     WordPairMap<bool> is_write_;
 };
 
-}  // namespace
+/// What a limit on its size has taken from a trace.
+struct Dropping {
+    explicit Dropping(Trace& trace) {
+        const Definitions& definitions = trace.definitions();
+        const auto is_dropping = [](const Gap& gap) { return gap.kind == GapKind::only_recent_events; };
+        has_happened = std::any_of(definitions.gaps.begin(), definitions.gaps.end(), is_dropping);
+        if (!has_happened) return;
+        std::vector<Event> batch;
+        definitions.locations.for_each([&](LocationId id, const Location&) {
+            trace.events(id)->read(batch, 2);
+            for (const Event& event : batch) {
+                if (std::holds_alternative<event::Dropped>(event.body)) add_totals(event.time);
+            }
+        });
+        for (const auto& [rank, count] : definitions.samples) {
+            const std::shared_ptr<SampleReader> samples = trace.samples(rank);
+            if (Sample first; samples && samples->next(first) && is_total(first)) add_totals(first.time);
+        }
+    }
 
-std::unique_ptr<Analysis> analyse(Trace& trace, Scope scope, Drawing drawing) {
-    const Ticks start = common_start(trace);
-    if (scope.from == Ticks{} && start < scope.to) scope.from = start;
-    auto analysis = std::make_unique<Analysis>(trace.definitions(), scope);
-    if (drawing == Drawing::yes) analysis->timeline.emplace(trace.definitions(), scope);
-    Analyser analyser(trace, *analysis, start);
+    void add_totals(Ticks time) { totals_until = std::max(time, totals_until.value_or(time)); }
+
+    bool has_happened = false;
+    std::optional<Ticks> totals_until;  ///< None for a trace of version 1.
+};
+
+void read_into(Analysis& analysis, Trace& trace, Ticks start, const Scope& kept) {
+    Analyser analyser(trace, analysis, start, kept);
     Progress progress("Analysing", trace.definitions());
     OrderedEvents events(trace);
     constexpr size_t fit_cache = 256;
@@ -209,7 +249,37 @@ std::unique_ptr<Analysis> analyse(Trace& trace, Scope scope, Drawing drawing) {
         },
         [&](LocationId location) { analyser.ended(location); });
     analyser.finish();
-    analysis->events = progress.done();
+    analysis.events = progress.done();
+}
+
+}  // namespace
+
+std::unique_ptr<Analysis> analyse(Trace& trace, Scope scope, Drawing drawing) {
+    const Definitions& definitions = trace.definitions();
+    const Dropping dropping(trace);
+    const Ticks start = common_start(trace);
+    const Scope asked = scope;
+    if (dropping.has_happened) {
+        scope.from = std::max({scope.from, start, dropping.totals_until.value_or(start)});
+        if (scope.from > scope.to) {
+            const Timeline& clock = definitions.timeline;
+            throw Error(
+                "the trace has kept only the events from {:.6f} s on. Leave out --from and --to to see the totals of "
+                "the whole run.",
+                clock.seconds(clock.since_begin(scope.from)));
+        }
+    } else if (scope.from == Ticks{} && start < scope.to) {
+        scope.from = start;
+    }
+    auto analysis = std::make_unique<Analysis>(definitions, scope);
+    if (drawing == Drawing::yes) analysis->timeline.emplace(definitions, scope);
+    read_into(*analysis, trace, start, scope);
+    if (dropping.totals_until && asked.from == Scope().from && asked.to == Scope().to) {
+        analysis->with_totals = std::make_unique<Analysis>(definitions, asked);
+        analysis->with_totals->has_totals = true;
+        read_into(*analysis->with_totals, trace, start, scope);
+    }
+    analysis->lacks_start = dropping.has_happened && scope.from != asked.from && !analysis->with_totals;
     return analysis;
 }
 

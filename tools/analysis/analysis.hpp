@@ -18,6 +18,7 @@ struct Run {
     Ticks begin{};
     Ticks end{};
     Ticks mpi{};
+    Ticks counted{};    ///< The part of `mpi` in local calls that are only counted.
     Ticks ideal_end{};  ///< On a network that takes no time.
     bool has_events = false;
 
@@ -71,6 +72,13 @@ struct Analysis {
     Mismatches mismatches;
     uint64_t events = 0;
     std::optional<TimelineRecorder> timeline;
+    /// Where the oldest events were dropped, all of the above is about the rest, and this adds the totals of the
+    /// dropped part. Its waits are those of the rest too, and its samples have no place among the calls.
+    std::unique_ptr<Analysis> with_totals;
+    bool has_totals = false;   ///< It is the `with_totals` of another.
+    bool lacks_start = false;  ///< Events of the scope that was asked for were dropped, and no totals make up for them.
+
+    const Analysis& whole_run() const { return with_totals ? *with_totals : *this; }
 
     WorldRank rank(LocationId location) const { return definitions.locations[location].rank; }
     bool includes(LocationId location) const { return scope.includes(rank(location)); }
@@ -78,7 +86,8 @@ struct Analysis {
 
 enum class Drawing : bool { no, yes };
 
-/// A scope with no beginning of its own begins where the trace has the events of all ranks.
+/// A scope with no beginning of its own begins where the trace has the events of all ranks. Throws an
+/// Error if all its events were dropped.
 std::unique_ptr<Analysis> analyse(Trace& trace, Scope scope = {}, Drawing drawing = Drawing::no);
 
 }  // namespace commtrail::analysis

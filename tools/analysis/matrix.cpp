@@ -7,11 +7,11 @@
 
 namespace commtrail::analysis {
 
-void Matrix::add(WorldRank from, WorldRank to, Bytes bytes) {
+void Matrix::add(WorldRank from, WorldRank to, Bytes bytes, uint64_t messages) {
     const size_t ranks = senders_.size();
     if (static_cast<size_t>(raw(from)) >= ranks || static_cast<size_t>(raw(to)) >= ranks) return;
     Sender& sender = senders_[static_cast<size_t>(raw(from))];
-    if (!add(sender, to, {1, bytes})) return;
+    if (!add(sender, to, {messages, bytes})) return;
     ++pairs_;
     constexpr size_t bytes_in_a_map = 128;
     if (!sender.small_flows.empty() || sender.flows.size() * bytes_in_a_map < ranks * sizeof(SmallFlow)) return;

@@ -30,7 +30,7 @@ public:
     explicit Matrix(size_t ranks) : senders_(ranks) {}
 
     /// Leaves out a rank that the trace does not have.
-    void add(WorldRank from, WorldRank to, Bytes bytes);
+    void add(WorldRank from, WorldRank to, Bytes bytes, uint64_t messages = 1);
 
     /// Calls `visit(pair)` for each pair that has a message, in no particular order.
     template <typename Visit>

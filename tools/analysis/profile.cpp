@@ -53,7 +53,10 @@ ContextId Profile::add_context(CallContext context) {
         context.kind = function_kind(*definitions_, context.region);
         context.region = same_name_[context.region];
     }
+    const SiteId traced_site = context.site;
     context.site = same_path_.contains(context.site) ? same_path_[context.site] : SiteId::none;
+    if (context.kind != FunctionKind::user && context.site != SiteId::none)
+        mpi_sites.insert({traced_site, context.site});
     const ContextId id = intern(context);
     return context_ids_[as_traced] = id;
 }

@@ -1,6 +1,8 @@
 // Time, calls and bytes, by location and by call context.
 #pragma once
 
+#include <tsl/robin_set.h>
+
 #include <array>
 #include <map>
 #include <memory>
@@ -95,7 +97,13 @@ public:
     /// Those that have anything in the time of the scope, in the order of locations.
     std::vector<const Row*> rows() const;
 
+    /// The id that contexts have for this region.
+    RegionId first_named_like(RegionId region) const {
+        return same_name_.contains(region) ? same_name_[region] : RegionId::none;
+    }
+
     Table<ContextId, CallContext> contexts;
+    tsl::robin_set<SiteId> mpi_sites;  ///< Those that call MPI, by the ids of the trace.
 
 private:
     static constexpr uint32_t block_size = 256;

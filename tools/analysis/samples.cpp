@@ -45,6 +45,7 @@ std::pair<WorldRank, Sample> SampleSums::take() {
 void SampleSums::note_resources(Source& source, Resources& used, const Sample& sample) const {
     if (sample.kind == SampleKind::resident_memory) used.peak_memory = std::max(used.peak_memory, Bytes{sample.amount});
     if (sample.kind == SampleKind::perf_denied) used.perf_error = static_cast<int>(sample.amount);
+    used.is_sampled = used.is_sampled || is_state(sample.kind);
     if (sample.system_thread == 0) return;
     SampledThread& thread = source.threads[sample.system_thread];
     used.threads = std::max<uint64_t>(used.threads, source.threads.size());
@@ -56,7 +57,6 @@ void SampleSums::note_resources(Source& source, Resources& used, const Sample& s
         if (std::exchange(thread.cpus_noted, sample.time) != sample.time) thread.cpus.clear();
         thread.cpus.push_back(cpu_range(sample));
     } else if (is_state(sample.kind)) {
-        used.is_sampled = true;
         if (sample.thread == 0) {
             source.has_main = thread.is_main = true;  // Before its first call, it looks like any other thread.
         } else if (!thread.is_worker && source.has_main && sample.site != SiteId::none) {
@@ -108,6 +108,11 @@ void SampleSums::finish() {
         }
     });
     sources_ = {};
+}
+
+void SampleSums::correct(const std::function<void(SampleSum&)>& change) {
+    std::for_each(by_row_.begin(), by_row_.end(), change);
+    std::erase_if(by_row_, [](const SampleSum& sum) { return sum.time == Ticks{}; });
 }
 
 std::span<const SampleSum> SampleSums::of(RowId row) const {

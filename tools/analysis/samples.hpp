@@ -1,6 +1,7 @@
 // Reads the samples of all ranks in step with the events, and sums them by the row of the profile that they fall in.
 #pragma once
 
+#include <functional>
 #include <queue>
 #include <span>
 
@@ -53,6 +54,8 @@ public:
 
     /// After `finish`.
     std::span<const SampleSum> of(RowId row) const;
+    /// After `finish`: `change` may alter the time of each sum. Those that are left with none go.
+    void correct(const std::function<void(SampleSum&)>& change);
     /// The thread runs, and does not just spin in the OpenMP runtime.
     bool is_work(const Sample& sample) const;
     Ticks length(const Sample& sample) const;

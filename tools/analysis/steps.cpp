@@ -1,7 +1,5 @@
 #include "tools/analysis/steps.hpp"
 
-#include <tsl/robin_set.h>
-
 namespace commtrail::analysis {
 namespace {
 
@@ -84,10 +82,7 @@ std::optional<SlowSteps> Steps::find_slow(LocationId location, Ticks run_time) c
 
 void add_samples(SlowSteps& slow, Trace& trace, const Profile& profile, const SampleSums& sums) {
     // The innermost frame of a sample in MPI is the site of its call.
-    tsl::robin_set<SiteId> mpi_sites;
-    for (const CallContext& context : profile.contexts) {
-        if (context.kind != FunctionKind::user && context.site != SiteId::none) mpi_sites.insert(context.site);
-    }
+    const auto& mpi_sites = profile.mpi_sites;
     const Definitions& definitions = trace.definitions();
     for (const auto& [rank, count] : definitions.samples) {
         const std::shared_ptr<SampleReader> reader = trace.samples(rank);

@@ -27,6 +27,65 @@ void Thread::end() {
     close_call();
 }
 
+void Thread::add(const event::Dropped& dropped) {
+    if (call_) return;
+    open_border(end_row());
+    call_->starts_run = true;  // The time before is no stretch.
+    close_call();
+    left_mpi_ = now_;
+    if (!parts_.analysis.has_totals) return;
+    follows_dropped_ = true;
+    run_.begin = without(now_, dropped.run);
+    parts_.counted.add_dropped_run(location_, dropped.run);
+}
+
+void Thread::add(const event::CallTotals& all) {
+    follows_dropped_ = false;
+    dropped_row_ = RowId::none;
+    if (all.region == RegionId::none || (all.dropped && !parts_.analysis.has_totals)) return;
+    event::CallTotals totals = all;
+    if (!totals.dropped) {
+        if (now_ > counted_until_) counted_from_ = std::exchange(counted_until_, now_);
+        // An edge of the scope cuts them as if they were spread evenly.
+        const double share = now_ == counted_from_ ? scope().contains(now_)
+                                                   : ratio(scope().overlap(counted_from_, now_), now_ - counted_from_);
+        totals.calls = scaled(Ticks{all.calls}, share).value;
+        totals.time = scaled(all.time, share);
+    }
+    Profile& profile = parts_.analysis.profile;
+    const RegionId enclosing = totals.dropped ? profile.first_named_like(totals.enclosing) : region_;
+    Row& sums = row(profile.row_of(location_, totals.region, totals.site, enclosing).row);
+    sums.calls += totals.calls;
+    sums.time += totals.time;
+    if (sums.kind != FunctionKind::user && !bounds_run(sums.kind)) run_.mpi += totals.time;
+    if (totals.dropped) {
+        dropped_row_ = sums.id;
+        if (starts_mpi(sums.kind) && totals.calls != 0) bounds_.add(sums.kind);
+        return parts_.counted.add_dropped(sums, totals.time);
+    }
+    parts_.counted.add_local(location_, totals.site, totals.time);
+    run_.counted += totals.time;
+    mpi_ += totals.time;
+    if (!call_ && !calls_.empty()) calls_.innermost().inside += totals.time;
+}
+
+void Thread::add(const event::Total& total) {
+    const Ticks time{total.amount};
+    if (std::exchange(follows_dropped_, false)) left_mpi_ = without(now_, time);
+    if (dropped_row_ == RowId::none) return;
+    Row& sums = row(dropped_row_);
+    switch (total.measure) {
+        case Measure::sent: sums.sent += Bytes{total.amount}; break;
+        case Measure::received: sums.received += Bytes{total.amount}; break;
+        case Measure::computation: sums.computation += time; break;
+        case Measure::inclusive: sums.inclusive += time; break;
+        case Measure::mpi_inside: sums.mpi_inside += time; break;
+        case Measure::fruitless_polls: sums.fruitless_polls += total.amount; break;
+        case Measure::polling: sums.polling += time; break;
+        case Measure::in_gaps: parts_.counted.add_dropped_local(location_, time); break;
+    }
+}
+
 void Thread::add_sample(const Sample& sample) {
     if (!run_.has_events || !running_ || (call_ && call_->starts_run)) return;
     RowId row = call_ ? call_->row : RowId::none;
@@ -63,6 +122,7 @@ void Thread::open_call(const RowHandle& handle) {
 void Thread::open_border(const RowHandle& handle) {
     open_call(handle);
     polls_ = {};
+    counted_until_ = now_;
 }
 
 void Thread::close_call() {
@@ -167,7 +227,10 @@ void Thread::leave_call(const Frame& frame, Ticks time) {
     mpi_ += time;
     left_mpi_ = now_;
     if (running_) run_.mpi += time;
-    if (running_ && call_->starts_run) run_ = {.begin = scope().clamp(now_), .has_events = true};
+    if (running_ && call_->starts_run) {
+        run_ = {.begin = scope().clamp(now_), .has_events = true};
+        counted_until_ = now_;
+    }
     if (call_->object != nullptr && counts) {
         ++call_->object->calls;
         call_->object->time += time;

@@ -4,6 +4,7 @@
 #include "output/stream/calls.hpp"
 #include "tools/analysis/absences.hpp"
 #include "tools/analysis/analysis.hpp"
+#include "tools/analysis/counted_calls.hpp"
 #include "tools/analysis/schedule.hpp"
 
 namespace commtrail::analysis {
@@ -19,6 +20,7 @@ public:
         WaitCounter& counter;
         Absences& absences;
         Steps& steps;
+        CountedCalls& counted;
         RmaWaits* rma;  ///< Null if the trace has no window.
         FunctionKinds kinds{analysis.definitions};
     };
@@ -37,6 +39,9 @@ public:
     }
     void enter(const event::Enter& enter);
     void leave(const event::Leave& leave);
+    void add(const event::Dropped& dropped);
+    void add(const event::CallTotals& totals);
+    void add(const event::Total& total);
     void end();
     /// For the main thread: a sample of any thread of its rank, taken since its last event.
     void add_sample(const Sample& sample);
@@ -135,7 +140,11 @@ private:
     Polls polls_;
     Run run_;
     Ticks run_end_{};
-    uint64_t open_regions_ = 0;  ///< A bit for each open user region, by its id modulo 64.
+    Ticks counted_from_{};  ///< The local calls that totals tell of lie between these two times.
+    Ticks counted_until_{};
+    RowId dropped_row_ = RowId::none;  ///< The row that a Total belongs to.
+    bool follows_dropped_ = false;     ///< The last event was Dropped.
+    uint64_t open_regions_ = 0;        ///< A bit for each open user region, by its id modulo 64.
 };
 
 }  // namespace commtrail::analysis

@@ -177,7 +177,9 @@ Item item_of(const Analysis& analysis, ContextId context) {
 
 }  // namespace
 
-Snapshot::Snapshot(const Analysis& analysis, std::string trace_path) : path(std::move(trace_path)) {
+Snapshot::Snapshot(const Analysis& analysed, std::string trace_path)
+    : path(std::move(trace_path)), has_totals(analysed.with_totals != nullptr), lacks_start(analysed.lacks_start) {
+    const Analysis& analysis = analysed.whole_run();
     const Timeline& clock = analysis.definitions.timeline;
     const Activities activities(analysis);
     const std::vector<RankSummary> summaries = summarise_ranks(analysis, activities);
@@ -217,25 +219,33 @@ std::vector<Sheet> compare(const std::vector<Snapshot>& runs) {
     const Snapshot& before = runs.front();
     const Snapshot& after = runs.back();
     using Each = const Difference&;
-    return {runs_sheet(runs), scaling_sheet(runs),
-            time_sheet("functions", "Changes by function that computes, summed over ranks",
-                       changes_between(before.functions, after.functions))
-                .column("function", "Function", [](Each each) { return each.either().function; })
-                .done(),
-            change_sheet("call_sites", "Changes by call site, summed over ranks",
-                         changes_between(before.sites, after.sites))
-                .column("waiting_change_seconds", "Waiting",
-                        [](Each each) { return SecondsChange{each.after.waiting - each.before.waiting}; })
-                .column("text", "What", describe)
-                .column("kind", "", [](Each each) { return each.either().kind; })
-                .column("function", "", [](Each each) { return each.either().function; })
-                .column("path", "", [](Each each) { return each.either().path; })
-                .column("site_before", "", [](Each each) { return each.before.site; })
-                .column("site_after", "", [](Each each) { return each.after.site; })
-                .done(),
-            change_sheet("regions", "Changes by user region", changes_between(before.regions, after.regions))
-                .column("region", "Region", [](Each each) { return each.either().function; })
-                .done()};
+    std::vector<Sheet> sheets{
+        runs_sheet(runs), scaling_sheet(runs),
+        time_sheet("functions", "Changes by function that computes, summed over ranks",
+                   changes_between(before.functions, after.functions))
+            .column("function", "Function", [](Each each) { return each.either().function; })
+            .done(),
+        change_sheet("call_sites", "Changes by call site, summed over ranks",
+                     changes_between(before.sites, after.sites))
+            .column("waiting_change_seconds", "Waiting",
+                    [](Each each) { return SecondsChange{each.after.waiting - each.before.waiting}; })
+            .column("text", "What", describe)
+            .column("kind", "", [](Each each) { return each.either().kind; })
+            .column("function", "", [](Each each) { return each.either().function; })
+            .column("path", "", [](Each each) { return each.either().path; })
+            .column("site_before", "", [](Each each) { return each.before.site; })
+            .column("site_after", "", [](Each each) { return each.after.site; })
+            .done(),
+        change_sheet("regions", "Changes by user region", changes_between(before.regions, after.regions))
+            .column("region", "Region", [](Each each) { return each.either().function; })
+            .done()};
+    for (Sheet& sheet : sheets) {
+        if (std::ranges::any_of(runs, &Snapshot::has_totals))
+            sheet.blank({"serialisation", "transfer", "waiting_seconds", "waiting_change_seconds"});
+        if (std::ranges::any_of(runs, &Snapshot::lacks_start))
+            sheet.blank({"speedup", "global_efficiency", "computation_scaling"});
+    }
+    return sheets;
 }
 
 }  // namespace commtrail::report

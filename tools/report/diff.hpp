@@ -28,6 +28,8 @@ struct Snapshot {
 
     std::string path;
     uint64_t ranks = 0;
+    bool has_totals = false;   ///< The oldest events were dropped, so the waiting of the whole run is unknown.
+    bool lacks_start = false;  ///< So is its length.
     double run_seconds = 0;
     analysis::Efficiency efficiency;
     double computation = 0;

@@ -36,11 +36,7 @@ public:
         if (narrowing_.json) {
             write_json(out, sheets);
         } else {
-            const double change = runs.back().run_seconds - runs.front().run_seconds;
-            out << printable(paths.back()) << " takes ";
-            if (change == 0) out << "as long as ";
-            if (change != 0) out << seconds_label(std::abs(change)) << (change > 0 ? " more than " : " less than ");
-            out << printable(before_) << '\n';
+            out << headline(runs) << '\n';
             for (const report::Sheet& sheet : sheets)
                 write_text(out, sheet, &sheet == sheets.data() ? runs.size() : top);
         }
@@ -49,6 +45,18 @@ public:
     }
 
 private:
+    static std::string headline(const std::vector<report::Snapshot>& runs) {
+        const auto partial = std::ranges::find_if(runs, &report::Snapshot::lacks_start);
+        if (partial != runs.end())
+            return printable(partial->path) +
+                   " lacks its oldest events, so the times below are of parts that may differ";
+        const double change = runs.back().run_seconds - runs.front().run_seconds;
+        const std::string amount = change == 0
+                                       ? "as long as "
+                                       : seconds_label(std::abs(change)) + (change > 0 ? " more than " : " less than ");
+        return printable(runs.back().path) + " takes " + amount + printable(runs.front().path);
+    }
+
     report::Snapshot snapshot(std::unique_ptr<Trace> trace, const std::string& path) const {
         report::Snapshot result(*analyse(*trace, narrowing_.scope(*trace)), path);
         warn_of_gaps_and_flaws(*trace);

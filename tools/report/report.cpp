@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cerrno>
+#include <set>
 #include <system_error>
 
 #include "output/model/definition_labels.hpp"
@@ -22,6 +23,7 @@ Sheet trace_sheet(const Report& report) {
         .column("seconds", "", constant(report.offset(report.clock.end)))
         .column("from", "", constant(report.offset(report.analysis.scope.clamp(report.clock.begin))))
         .column("to", "", constant(report.offset(report.analysis.scope.clamp(report.clock.end))))
+        .column("has_totals", "", constant(report.analysis.with_totals != nullptr))
         .column("live", "", constant(report.is_live))
         .done();
 }
@@ -76,7 +78,9 @@ std::optional<std::string> perf_denial(const Analysis& analysis) {
 std::vector<std::string> flaws_of(const Trace& trace, const Analysis& analysis) {
     std::vector<std::string> flaws = trace.flaws();
     const auto add = [&](uint64_t count, const char* what) {
-        if (count > 0) flaws.push_back(fmt::format("{}: {}. 'commtrail check' lists them.", what, count_label(count)));
+        if (count > 0)
+            flaws.push_back(
+                fmt::format("{}: {}. 'commtrail check' tells which of them are faults.", what, count_label(count)));
     };
     add(analysis.mismatches.sends_alone, "Sends without a receive, whose waiting is not counted");
     add(analysis.mismatches.receives_alone, "Receives without a send, whose waiting is not counted");
@@ -91,6 +95,31 @@ std::vector<std::string> flaws_of(const Trace& trace, const Analysis& analysis) 
     return flaws;
 }
 
+/// `the last 28.9 ms`.
+std::string kept_part(const Report& report) {
+    return "the last " + seconds_label(report.clock.seconds(without(report.clock.end, report.analysis.scope.from)));
+}
+
+/// Takes the sheets that totals can fill from the whole run, and says of all else that it covers less.
+void cover_whole_run(Report& report) {
+    const std::set<std::string_view> whole{"efficiency", "time",          "hot_functions", "call_tree", "functions",
+                                           "call_sites", "regions",       "ranks",         "resources", "polling",
+                                           "matrix",     "message_sizes", "rma_matrix"};
+    std::vector<Sheet>& totals = report.with_totals->sheets;
+    for (Sheet& sheet : report.sheets) {
+        if (!whole.contains(sheet.key)) {
+            if (!sheet.title.empty()) sheet.title += ", in " + kept_part(report);
+            continue;
+        }
+        sheet = *std::ranges::find(totals, sheet.key, &Sheet::key);
+        for (Column& column : sheet.columns) {
+            if (column.key == "waiting_seconds") column.title += " (kept part)";
+        }
+        sheet.blank(
+            {"ideal_seconds", "serialisation", "transfer", "waiting", "originated_seconds", "critical_path_seconds"});
+    }
+}
+
 }  // namespace
 
 Report::Report(const Trace& trace, const Analysis& analysed, std::string trace_path)
@@ -102,14 +131,22 @@ Report::Report(const Trace& trace, const Analysis& analysed, std::string trace_p
       ranks(summarise_ranks(analysed, activities)),
       sites(call_sites(analysed)),
       hottest(hot_functions(analysed)),
-      efficiency(efficiency_of(ranks)),
-      findings(find_findings(analysed, activities, ranks)),
-      flaws(flaws_of(trace, analysed)) {
+      efficiency(efficiency_of(ranks)) {
+    if (analysis.has_totals) {
+        for (const auto add : {add_efficiency_sheets, add_function_sheets, add_profile_sheets, add_traffic_sheets})
+            add(*this);
+        return;
+    }
+    findings = find_findings(analysis, activities, ranks);
+    flaws = flaws_of(trace, analysis);
     sheets = {trace_sheet(*this), sentence_sheet(*this, "gaps", sentences_of(analysis.definitions.gaps)),
               sentence_sheet(*this, "flaws", flaws), findings_sheet(*this)};
     for (const auto add : {add_efficiency_sheets, add_function_sheets, add_origin_sheets, add_wait_sheets,
                            add_path_sheets, add_profile_sheets, add_traffic_sheets, add_balancer_sheets})
         add(*this);
+    if (!analysis.with_totals) return;
+    with_totals = std::make_unique<Report>(trace, *analysis.with_totals, path);
+    cover_whole_run(*this);
 }
 
 std::string Report::headline() const {
@@ -123,6 +160,7 @@ std::string Report::headline() const {
         for (const analysis::RankSummary& summary : ranks) chosen.push_back(summary.rank);
         text += "; only " + ranks_label(chosen);
     }
+    if (with_totals) return text + "; waits and findings only of " + kept_part(*this);
     if (scope.from > clock.begin || scope.to < clock.end) {
         text += fmt::format("; only from {:.6f} s to {:.6f} s", at(scope.from), at(scope.clamp(clock.end)));
     }
@@ -130,25 +168,37 @@ std::string Report::headline() const {
 }
 
 std::string Report::verdict() const {
+    const Report& whole = with_totals ? *with_totals : *this;
     Ticks all;
     Ticks outside;
     Ticks sampled;
-    for (const analysis::RankSummary& rank : ranks) {
+    for (const analysis::RankSummary& rank : whole.ranks) {
         all += rank.run.length();
         outside += rank.run.computation();
     }
-    for (const analysis::HotFunction& function : hottest) sampled += function.time;
+    for (const analysis::HotFunction& function : whole.hottest) sampled += function.time;
     std::string text = "None: no one change would save 5% of the run.";
+    if (with_totals) {
+        text = fmt::format("None in {}, whose events were kept{}. Over the whole run, the load balance is {}.",
+                           kept_part(*this), keeps_too_little(analysis) ? ": that is too short to tell" : "",
+                           percent_label(whole.efficiency.load_balance));
+    }
     if (all == Ticks{}) return text;
     text += fmt::format(" The ranks spend {} of their time outside MPI", percent_label(analysis::ratio(outside, all)));
-    if (hottest.empty() || hottest[0].busiest == SiteId::none) return text + '.';
+    if (whole.hottest.empty() || whole.hottest[0].busiest == SiteId::none) return text + '.';
     return text + fmt::format(", and {} of the computation is in {}.",
-                              percent_label(analysis::ratio(hottest[0].time, sampled)),
-                              function_with_caller(analysis, hottest[0].busiest));
+                              percent_label(analysis::ratio(whole.hottest[0].time, sampled)),
+                              function_with_caller(whole.analysis, whole.hottest[0].busiest));
 }
 
 std::vector<std::string> Report::warnings() const {
     std::vector<std::string> all = sentences_of(analysis.definitions.gaps);
+    if (with_totals) {
+        all.push_back(
+            "The run time, the profile, the call tree and the matrices cover the whole run. Waits, findings and the "
+            "critical path cover " +
+            kept_part(*this) + '.');
+    }
     if (is_live) all.emplace_back("The job is still running.");
     all.insert(all.end(), flaws.begin(), flaws.end());
     return all;

@@ -26,6 +26,7 @@ struct Report {
     std::vector<Finding> findings;
     std::vector<std::string> flaws;
     std::vector<Sheet> sheets;
+    std::unique_ptr<Report> with_totals;  ///< Of `analysis.with_totals`. It has some of the sheets.
 
     /// `4 ranks, 0.65 s, 1,234 events`, and how the report is narrowed.
     std::string headline() const;

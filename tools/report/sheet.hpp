@@ -1,6 +1,7 @@
 // A table of results. Each column is declared once, and the text, the JSON and the page follow from that.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -31,6 +32,13 @@ struct Sheet {
     std::vector<Column> columns{};
     /// The rows to show where there is room for `top`, if those are not the first.
     std::function<std::vector<size_t>(size_t top)> rows_for_text{};
+
+    /// Shows the values of these columns as unknown.
+    void blank(std::initializer_list<std::string_view> keys) {
+        for (Column& column : columns) {
+            if (std::count(keys.begin(), keys.end(), column.key) != 0) column.cell = [](size_t) { return Cell(); };
+        }
+    }
 };
 
 /// A fraction of 1.

@@ -10,6 +10,7 @@
 #include "output/base/host.hpp"
 #include "output/base/launcher.hpp"
 #include "output/base/tell_user.hpp"
+#include "output/folder/limit.hpp"
 #include "output/journal/liveness.hpp"
 #include "wrappers/runtime/background.hpp"
 #include "wrappers/runtime/tracer.hpp"
@@ -18,7 +19,8 @@ namespace commtrail {
 namespace fs = std::filesystem;
 using journal::Defines;
 
-Recorder::Recorder(const Settings& settings, const Recorder* parent) : folder_(settings.output), home_(folder_) {
+Recorder::Recorder(const Settings& settings, const Recorder* parent)
+    : settings_(settings), folder_(settings.output), home_(folder_) {
     clock::choose(settings.monotonic_clock);
     identity_.first = identity_.latest = clock::sample();
     name_ = journal::new_journal_name();
@@ -131,10 +133,21 @@ void Recorder::open_journal(const Settings& settings) {
         if (!fs::exists(own.live(), absent) || !TraceFolder(own.folder().parent_path()).is_first_to("stop")) return;
         tell_user(fmt::format("commtrail: recording has stopped, and the program goes on: {}\n", reason));
     };
+    const auto on_first_drop = [this] {
+        if (!has_default_limit(settings_) || !TraceFolder(files().folder().parent_path()).is_first_to("drop")) return;
+        tell_user(
+            "commtrail: a rank has reached its share of half of the free space. Recording goes on, and keeps the "
+            "totals "
+            "and the most recent events. --max-size sets another limit.\n");
+    };
     fs::create_directories(home_.journals());
+    // Until MPI has started, only the launcher tells how many share the room.
+    const journal::Limit limit = limit_of_rank(settings, folder_, home_, launcher_rank().value_or(LauncherRank{}).size);
     writer_ = std::make_unique<journal::Writer>(
         journal::Files(home_.journals(), name_),
-        journal::Writer::Options{settings.max_size, settings.reserve, clock::sample, on_stop, call_on_own_stack});
+        journal::Writer::Options{limit.journal, settings.reserve, clock::sample, on_stop, call_on_own_stack,
+                                 settings.pack, on_first_drop});
+    writer_->set_limit(limit);
 }
 
 void Recorder::describe_process(const Settings& settings) {
@@ -157,7 +170,6 @@ void Recorder::describe_process(const Settings& settings) {
     }
     identity_.clock = clock::identity();
     identity_.counts_nanoseconds = !clock::uses_counter;
-    identity_.budget = settings.max_size;
     identity_.has_call_paths = settings.call_depth > 1;
 }
 
@@ -206,7 +218,10 @@ void Recorder::name_tag(Tag tag, std::string_view text) {
 
 void Recorder::identify(const std::function<void(journal::Identity&)>& change) {
     const std::lock_guard lock(mutex_);
+    const bool had_run = !identity_.run.is_nil();
     change(identity_);
+    if (writer_ && !had_run && !identity_.run.is_nil())
+        writer_->set_limit(limit_of_rank(settings_, folder_, home_, identity_.size));
     identity_.latest = clock::sample();
     has_heartbeat_ = journal::has_heartbeat(raw(identity_.rank), identity_.size);
     if (writer_) writer_->identify(identity_);

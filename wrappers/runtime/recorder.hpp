@@ -75,6 +75,7 @@ private:
     void describe_process(const Settings& settings);
     void remove_empty_folder() const;
 
+    const Settings settings_;
     TraceFolder folder_;
     std::optional<HeldFolder> held_folder_;
     std::atomic<bool> holds_folder_ = false;

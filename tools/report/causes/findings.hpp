@@ -45,4 +45,7 @@ struct Leaders {
 /// Those with at least a quarter of what the first has.
 Leaders leaders_of(const RankTimes& times);
 
+/// Whether the events that were kept are too small a part of the run to tell anything about it.
+bool keeps_too_little(const analysis::Analysis& analysis);
+
 }  // namespace commtrail::report

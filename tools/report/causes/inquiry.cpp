@@ -201,7 +201,8 @@ bool Inquiry::conclude(Finding finding, const Suspect& suspect, std::string_view
 void Inquiry::add_with_gain(Finding finding, Ticks gain, std::string_view remedy) {
     finding.gain = finding.weight = gain;
 
-    finding.sentences.push_back(fmt::format("{}, the run would take about {} less ({} of its time).", remedy,
+    finding.sentences.push_back(fmt::format("{}, {} would take about {} less ({} of its time).", remedy,
+                                            analysis.with_totals ? "the kept part of the run" : "the run",
                                             seconds(gain), percent_label(ratio(gain, run_time))));
     findings.push_back(std::move(finding));
 }

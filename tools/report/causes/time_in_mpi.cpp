@@ -7,10 +7,11 @@ using namespace analysis;
 
 namespace {
 
-enum class Work : uint8_t { io, polling, small_messages, large_messages, unexplained };
+enum class Work : uint8_t { io, polling, small_messages, large_messages, local, unexplained };
 
 struct Calls : Suspect {
     Work work = Work::unexplained;
+    uint64_t count = 0;
     uint64_t fruitless_polls = 0;
     uint64_t sends = 0;  ///< Calls that send.
     uint64_t receives = 0;
@@ -48,10 +49,21 @@ public:
             }
             for (const auto& [calls, time] : parts) calls->add_part(rows[0]->context, SiteId::none, time);
         }
+        if (const auto local = suspects.find({Work::local, ContextId::none}); local != suspects.end())
+            shorten_stretches(local->second);
         for (const Calls* calls : Inquiry::largest(suspects)) conclude(*calls);
     }
 
 private:
+    /// Local calls that are only counted are no steps of the schedule, which has their time in its stretches.
+    void shorten_stretches(Calls& calls) const {
+        for (const Row* row : analysis_.rows) {
+            const Run& run = analysis_.runs[row->location];
+            if (run.counted == Ticks{} || row->stretch == Ticks{}) continue;
+            calls.changes[row->id].stretch = ratio(run.computation(), run.computation() + run.counted);
+        }
+    }
+
     bool is_one_sided(const Row& row) const {
         return row.kind != FunctionKind::user && analysis_.definitions.regions[row.region].role == Role::rma;
     }
@@ -69,6 +81,7 @@ private:
     Work work_of(const Row& row, Ticks time) const {
         constexpr double slowest_bytes_per_second = 20e6;
         if (is_io(row.kind)) return Work::io;
+        if (row.kind == FunctionKind::local) return Work::local;
         if (row.polling * 2 > time) return Work::polling;
         const double seconds = analysis_.definitions.timeline.seconds(time);
         const bool completes = is_one_of(row.kind, FunctionKind::wait, FunctionKind::wait_any, FunctionKind::wait_some,
@@ -86,6 +99,7 @@ private:
 
     void add(Calls& calls, const Row& row, Ticks time) const {
         calls.times[analysis_.rank(row.location)] += time;
+        calls.count += row.calls;
         calls.fruitless_polls += row.fruitless_polls;
         calls.sends += row.sent > Bytes{} ? row.calls - row.fruitless_polls : 0;
         calls.receives += row.received > Bytes{} ? row.calls - row.fruitless_polls : 0;
@@ -117,6 +131,10 @@ private:
             add("polling", "polling",
                 fmt::format("in {}, where {} polls find nothing", call, count_label(calls.fruitless_polls)),
                 "Without those polls");
+        } else if (calls.work == Work::local) {
+            add("local_calls", "transfer",
+                fmt::format("on {} local calls, the most in {}", count_label(calls.count), call),
+                "Without those calls");
         } else if (calls.work == Work::large_messages) {
             add("network", "transfer",
                 fmt::format("moving {} in large messages, the most in {}", bytes_label(bytes), call),

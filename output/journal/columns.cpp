@@ -1,16 +1,12 @@
-#include "output/pack/columns.hpp"
+#include "output/journal/columns.hpp"
 
 #include <zstd.h>
-
-#include <memory>
 
 #include "output/base/error.hpp"
 #include "output/journal/records.hpp"
 
-namespace commtrail::pack {
+namespace commtrail::journal {
 namespace {
-
-using namespace journal;
 
 /// The first byte of a time is all noise. Its later bytes tell the magnitude, which repeats.
 enum Column : size_t { facts, fine_times, coarse_times, column_count };
@@ -66,59 +62,71 @@ std::array<char*, column_count> sort(char* at, const char* end, std::array<char*
 
 constexpr size_t overrun = longest_record + longest_varint;
 
-bool decompress(std::string_view frame, char* into, size_t size) {
-    thread_local const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
-    return ZSTD_decompressDCtx(context.get(), into, size, frame.data(), frame.size()) == size;
-}
-
 }  // namespace
 
-void compress(std::string_view bytes, std::string& into) {
+struct Columns::Contexts {
+    std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> compression{ZSTD_createCCtx(), ZSTD_freeCCtx};
+    std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decompression{ZSTD_createDCtx(), ZSTD_freeDCtx};
+};
+
+Columns::Columns() : zstd_(std::make_unique<Contexts>()) {
+    if (!zstd_->compression || !zstd_->decompression) throw std::bad_alloc();
+}
+
+Columns::~Columns() = default;
+
+Columns& Columns::of_this_thread() {
+    thread_local Columns columns;
+    return columns;
+}
+
+bool Columns::decompress_into(std::string_view frame, char* into, size_t size) {
+    return ZSTD_decompressDCtx(zstd_->decompression.get(), into, size, frame.data(), frame.size()) == size;
+}
+
+void Columns::compress_frame(std::string_view bytes, std::string& into) {
     constexpr int level = 1;
-    thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
     const size_t before = into.size();
     into.resize(before + ZSTD_compressBound(bytes.size()));
-    const size_t size =
-        ZSTD_compressCCtx(context.get(), &into[before], into.size() - before, bytes.data(), bytes.size(), level);
+    const size_t size = ZSTD_compressCCtx(zstd_->compression.get(), &into[before], into.size() - before, bytes.data(),
+                                          bytes.size(), level);
     if (ZSTD_isError(size) != 0) throw Error("cannot compress: {}", ZSTD_getErrorName(size));
     into.resize(before + size);
 }
 
-std::optional<std::string> decompress(std::string_view frame) {
+std::optional<std::string> Columns::decompress_frame(std::string_view frame) {
     const uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
     if (size >= ZSTD_CONTENTSIZE_ERROR) return std::nullopt;
     std::string bytes(size, '\0');
-    return decompress(frame, bytes.data(), size) ? std::optional(std::move(bytes)) : std::nullopt;
+    return decompress_into(frame, bytes.data(), size) ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
-void compress_records(std::string_view records, std::string& into) {
-    thread_local std::string room;
+void Columns::compress(std::string_view records, std::string& into) {
     const size_t longest = records.size() + overrun;
-    if (room.size() < longest * (column_count + 1)) room.resize(longest * (column_count + 1));
-    std::fill_n(std::copy(records.begin(), records.end(), room.begin()), overrun, '\0');
-    const std::array starts{&room[longest], &room[2 * longest], &room[3 * longest]};
-    const std::array ends = sort<true>(room.data(), &room[records.size()], starts);
-    for (size_t column = 0; column < column_count; ++column) compress({starts[column], ends[column]}, into);
+    if (room_.size() < longest * (column_count + 1)) room_.resize(longest * (column_count + 1));
+    std::fill_n(std::copy(records.begin(), records.end(), room_.begin()), overrun, '\0');
+    const std::array starts{&room_[longest], &room_[2 * longest], &room_[3 * longest]};
+    const std::array ends = sort<true>(room_.data(), &room_[records.size()], starts);
+    for (size_t column = 0; column < column_count; ++column) compress_frame({starts[column], ends[column]}, into);
 }
 
-std::optional<std::string_view> decompress_records(std::string_view frames, size_t size, std::string& buffer) {
-    thread_local std::string room;
+std::optional<std::string_view> Columns::decompress(std::string_view frames, size_t size, std::string& buffer) {
     const size_t longest = size + overrun;
     // Twice the room, so that sorting stays inside it whatever the columns hold.
-    if (room.size() < 2 * longest) room.resize(2 * longest);
+    if (room_.size() < 2 * longest) room_.resize(2 * longest);
     std::array<char*, column_count> starts{};
     std::array<char*, column_count> ends{};
     for (size_t column = 0, used = 0; column < column_count; ++column) {
         const size_t packed = ZSTD_findFrameCompressedSize(frames.data(), frames.size());
         const uint64_t length = ZSTD_getFrameContentSize(frames.data(), frames.size());
         if (ZSTD_isError(packed) != 0 || length > longest - used) return std::nullopt;
-        if (!decompress(frames.substr(0, packed), starts[column] = &room[used], length)) return std::nullopt;
+        if (!decompress_into(frames.substr(0, packed), starts[column] = &room_[used], length)) return std::nullopt;
         frames.remove_prefix(packed);
-        ends[column] = &room[used += length];
+        ends[column] = &room_[used += length];
     }
     if (buffer.size() < longest) buffer.resize(longest);
     if (sort<false>(buffer.data(), &buffer[size], starts) != ends) return std::nullopt;
     return std::string_view(buffer.data(), size);
 }
 
-}  // namespace commtrail::pack
+}  // namespace commtrail::journal
