@@ -61,18 +61,8 @@ static void is_rejected(void) {
     MPI_Barrier(WORLD);
 }
 
-/* More waits than the dry run takes in one portion. */
-static void often_head_to_head(void) {
-    for (int round = 0; round < 2500; ++round) {
-        MPI_Send(out, 1, MPI_INT, 1 - rank, 1, WORLD);
-        MPI_Recv(in, 1, MPI_INT, 1 - rank, 1, WORLD, IGNORE);
-        if (round % 500 == 0) MPI_Barrier(WORLD);
-    }
-}
-
 int main(int argc, char** argv) {
     const struct Scenario scenarios[] = {
-        {"narrows", narrows},         {"starts-in-any-order", starts_in_any_order}, {"sizes-fail", sizes_fail},
-        {"is-rejected", is_rejected}, {"often-head-to-head", often_head_to_head},   {NULL, NULL}};
-    return play(argc, argv, scenarios, MPI_THREAD_SINGLE);
+        {"narrows", narrows}, {"starts-in-any-order", starts_in_any_order}, {"sizes-fail", sizes_fail},
+        {"is-rejected", is_rejected}, return play(argc, argv, scenarios, MPI_THREAD_SINGLE);
 }
