@@ -62,7 +62,10 @@ static void is_rejected(void) {
 }
 
 int main(int argc, char** argv) {
-    const struct Scenario scenarios[] = {
-        {"narrows", narrows}, {"starts-in-any-order", starts_in_any_order}, {"sizes-fail", sizes_fail},
-        {"is-rejected", is_rejected}, return play(argc, argv, scenarios, MPI_THREAD_SINGLE);
+    const struct Scenario scenarios[] = {{"narrows", narrows},
+                                         {"starts-in-any-order", starts_in_any_order},
+                                         {"sizes-fail", sizes_fail},
+                                         {"is-rejected", is_rejected},
+                                         {NULL, NULL}};
+    return play(argc, argv, scenarios, MPI_THREAD_SINGLE);
 }
