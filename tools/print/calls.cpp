@@ -18,7 +18,8 @@ bool marks_a_lifetime(const Event& event) {
 }
 
 /// Gives every event of an MPI call the time of its Enter, so that a merge in time order keeps the call together.
-/// The calls of a callback follow the call that made them.
+/// The calls of a callback follow the call that made them. An Enter has the call's time in MPI as `busy`. A series of
+/// polls lasts longer than that, so its first event is a nameless Value with its length.
 class WholeCallReader final : public EventReader {
 public:
     WholeCallReader(const FunctionKinds& kinds, std::unique_ptr<EventReader> source, size_t lookahead)
@@ -86,6 +87,8 @@ private:
     void emit_call(OpenCall& call) {
         if (call.polls == 0) call.busy = call.end - call.begin;
         emit({call.begin, event::Enter(call)});
+        if (call.polls > 0)
+            emit({call.begin, event::Value{NameId::none, static_cast<int64_t>((call.end - call.begin).value)}});
         for (const Event& event : call.own) emit(event);
         emit({call.begin, event::Leave{call.region, call.unfinished}});
         for (const Event& event : call.nested) emit(event);
@@ -151,12 +154,17 @@ void for_each_line(Trace& trace, std::vector<LocationId> locations, const std::f
         if (const auto* enter = std::get_if<event::Enter>(&event.body)) {
             if (!definitions.regions[enter->region].is_mpi()) return show({Line::Kind::enter, at, event.time, *enter});
             call = {Line::Kind::call, at, event.time, *enter};
+            call.end = event.time + enter->busy;
             inside.clear();
         } else if (const auto* leave = std::get_if<event::Leave>(&event.body)) {
             if (call.location != at)
                 return show({Line::Kind::leave, at, event.time, {leave->region}, leave->unfinished});
             call.unfinished = leave->unfinished;
             call.events = inside;
+            if (call.call.polls > 0) {
+                call.end = call.time + Ticks{static_cast<uint64_t>(std::get<event::Value>(inside[0].body).value)};
+                call.events = call.events.subspan(1);
+            }
             show(call);
             call.location = LocationId::none;
         } else if (call.location == at) {

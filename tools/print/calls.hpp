@@ -19,6 +19,7 @@ struct Line {
     /// What happened in the call, or the one event. A posted receive has the envelope with which it completed, unless
     /// that comes very much later.
     std::span<const Event> events{};
+    Ticks end{};  ///< Of a call. For polls, it is the end of the last one.
 };
 
 /// Calls `visit` for each line of `locations`, in time order, until it returns false.

@@ -12,11 +12,28 @@ namespace {
 
 using namespace event;
 
+/// Takes what would go to an Output.
+struct ShapeWriter {
+    Shape& shape;
+
+    ShapeWriter& operator<<(std::string_view text) {
+        shape.text += text;
+        return *this;
+    }
+    ShapeWriter& operator<<(char character) { return *this << std::string_view(&character, 1); }
+    template <std::integral Integer>
+    ShapeWriter& operator<<(Integer number) {
+        if (std::abs(static_cast<double>(number)) > Shape::largest) return *this << fmt::format("\"{}\"", number);
+        shape.numbers.push_back(static_cast<int64_t>(number));
+        return *this << '0';
+    }
+};
+
 /// Each event is described once, as a list of facts. `style` decides how a fact is spelt.
-template <Style style>
+template <Style style, typename Out = Output>
 class Details {
 public:
-    Details(Output& out, Labeller& words, WorldRank rank)
+    Details(Out& out, Labeller& words, WorldRank rank)
         : out_(out), words_(words), definitions_(words.definitions()), rank_(rank) {}
 
     void write(std::span<const Event> events) {
@@ -39,7 +56,7 @@ private:
         started_ = true;
         return *this;
     }
-    Output& key(std::string_view name, std::string_view word) {
+    Out& key(std::string_view name, std::string_view word) {
         if (json) return out_ << ",\"" << name << "\":";
         return word.empty() ? out_ << ' ' : out_ << ' ' << word << ' ';
     }
@@ -176,7 +193,7 @@ private:
     template <typename Body>
     void describe(const Body& /*body*/) {}
 
-    Output& out_;
+    Out& out_;
     Labeller& words_;
     const Definitions& definitions_;
     WorldRank rank_;
@@ -197,6 +214,14 @@ void write_call_as_json(Output& out, Labeller& words, const event::Enter& call, 
 
 void write_details_as_json(Output& out, Labeller& words, WorldRank rank, std::span<const Event> events) {
     Details<Style::json>(out, words, rank).write(events);
+}
+
+bool find_shape(Shape& shape, Labeller& words, WorldRank rank, const Event& event) {
+    shape.text.clear();
+    shape.numbers.clear();
+    ShapeWriter writer{shape};
+    Details<Style::json, ShapeWriter>(writer, words, rank).write({&event, 1});
+    return shape.text != "[]";
 }
 
 }  // namespace commtrail::listing

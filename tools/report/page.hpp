@@ -8,7 +8,8 @@ namespace commtrail::report {
 /// Throws if a page cannot go there, or would replace something that is no page. Changes nothing.
 void check_page_path(const std::filesystem::path& path);
 
-/// The analysis must have been made with Drawing::yes. Each part has a limit, and together they stay below 20 MB.
-void write_page(Output& out, const Report& report);
+/// `analysis` is that of the report, and must have been made with Drawing::yes. Its timeline is thinned until the page
+/// is below 20 MB.
+void write_page(Output& out, Trace& trace, Analysis& analysis, const Report& report);
 
 }  // namespace commtrail::report

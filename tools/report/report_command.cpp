@@ -28,7 +28,7 @@ public:
         const report::Report report(*trace, *analysis, trace_);
         if (!page_.empty()) {
             Output page(page_, "w");
-            write_page(page, report);
+            write_page(page, *trace, *analysis, report);
             page.flush();
         }
         if (!csv_.empty()) write_csv(csv_, report.sheets);

@@ -1,5 +1,5 @@
-// Numbers as the text report spells them, and the tooltip. Names from a trace reach the page only as text.
-/* exported secondsLabel, bytesLabel, countLabel, cellLabel, colour, addTooltip */
+// Numbers as the text report spells them, and the style sheet's colours.
+/* exported secondsLabel, bytesLabel, countLabel, cellLabel, colour */
 'use strict';
 
 /** @param {number} seconds */
@@ -37,17 +37,9 @@ function cellLabel(cell, unit) {
  * @param {string} name
  */
 function colour(name) {
-    return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+    const known = colours.get(name) || getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+    colours.set(name, known);
+    return known;
 }
-
-/** @param {HTMLElement} element @param {(x: number, y: number) => string} describe */
-function addTooltip(element, describe) {
-    const tooltip = d3.select('#tooltip');
-    element.addEventListener('mouseleave', () => tooltip.property('hidden', true));
-    element.addEventListener('mousemove', (event) => {
-        const text = describe(event.offsetX, event.offsetY);
-        tooltip.property('hidden', !text).text(text);
-        const left = Math.min(event.clientX + 12, window.innerWidth - tooltip.node().offsetWidth - 20);
-        tooltip.style('left', `${left}px`).style('top', `${event.clientY + 16}px`);
-    });
-}
+/** @type {Map<string, string>} */
+const colours = new Map();

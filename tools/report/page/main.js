@@ -1,32 +1,40 @@
-// Fills the page from its data, and ties the findings to the timeline.
-/* global RunTimeline, showMatrix, showSheet, showTree */
+// Fills the page from its data, and ties its parts together.
+/* global Pack, Run, Search, Timeline, Viewer, addKeyboard, addPanel, addPointer, addSectionLinks, linkSummary */
+/* global showCommunicators, showFlameGraph, showMatrix, showSheet, showSteps, showSummary */
 'use strict';
 
-document.addEventListener('DOMContentLoaded', () => {
-    /** @type {PageData} */
-    const data = JSON.parse(d3.select('#data').text());
-    document.title = `${data.path} - Commtrail report`;
-    d3.select('#path').text(data.path);
-    d3.select('#headline').text(data.headline);
-    for (const warning of data.warnings) d3.select('#warnings').append('li').text(warning);
-    for (const sheet of data.sheets) {
-        showSheet(sheet);
-        if (sheet.key === 'communicators') showTree(sheet);
-    }
-    showMatrix(data);
+async function openPage() {
+    /** @type {Summary} */
+    const summary = JSON.parse(d3.select('#summary-data').text());
+    showSummary(summary);
+    /** @type {[Pack<Overview>, Pack<Detail>]} */
+    const [overview, detail] = await Promise.all([Pack.read('overview-data'), Pack.read('detail-data')]);
+    const run = new Run(overview, detail);
+    const viewer = new Viewer(run);
+    const suspect = summary.findings.flatMap(({culprit, lane}) => [culprit, lane]).find((lane) => lane >= 0);
+    showSteps(overview, viewer);
+    showFlameGraph(overview, run, run.ranks[suspect || 0]);
+    showMatrix(overview.json);
+    showCommunicators(overview.json);
+    for (const sheet of overview.json.sheets) showSheet(sheet);
 
-    const timeline = new RunTimeline(data.timeline);
-    d3.select('#no-findings').property('hidden', data.findings.length > 0).text(data.verdict);
-    data.findings.forEach((finding, index) => {
-        const address = `#finding-${index + 1}`;
-        const link = d3.select('#findings').append('li').append('a').attr('href', address).text(finding.text);
-        const show = () => {
-            d3.selectAll('#findings a').attr('aria-current', null);
-            link.attr('aria-current', 'true');
-            timeline.showFinding(finding);
-            d3.select('#timeline').node().scrollIntoView({block: 'nearest'});
-        };
-        link.on('click', show);
-        if (location.hash === address) show();
-    });
-});
+    const timeline = new Timeline(viewer);
+    const search = new Search(viewer, summary.findings);
+    addPanel(viewer);
+    addPointer(viewer, timeline);
+    addKeyboard(viewer, timeline, search);
+    addSectionLinks(viewer);
+    const followFinding = linkSummary(summary, viewer);
+    d3.select('#loading').remove();
+    timeline.draw();
+    if (location.hash) viewer.followAddress();
+    followFinding();
+    // For tests, and for users of the browser's console.
+    Object.assign(window, {commtrail: {viewer, timeline, search, openedMs: performance.now()}});
+}
+
+document.addEventListener('DOMContentLoaded', () => openPage().catch((error) => {
+    const cause = 'DecompressionStream' in window ? 'The file may be cut short' : 'The browser is too old';
+    d3.select('#loading').attr('role', 'alert').text(`The page cannot be shown. ${cause}. (${error})`);
+    throw error;
+}));

@@ -3,7 +3,7 @@
 /* exported showMatrix */
 'use strict';
 
-/** @param {PageData} data */
+/** @param {Overview} data */
 function showMatrix(data) {
     const [side, left, top] = [360, 56, 36];
     const measures = [
@@ -15,7 +15,7 @@ function showMatrix(data) {
     const choice = d3.select('#matrix-measure');
     const note = d3.select('#matrix-note');
     if (measures.length === 0) {
-        d3.selectAll('#matrix-plot, #matrix-measure').remove();
+        d3.selectAll('#matrix-plot, #matrix-measure, #matrix-scale').remove();
         note.text('There are no point-to-point messages and no RMA operations.');
         return;
     }
@@ -41,6 +41,10 @@ function showMatrix(data) {
                        .node();
     const chosen = () => measures[choice.property('selectedIndex')];
 
+    /** @param {number} share */
+    const shade = (share) => d3.interpolateBlues(0.2 + 0.8 * share);
+    d3.select('#matrix-ramp').style('background', `linear-gradient(to right, ${d3.ticks(0, 1, 10).map(shade)})`);
+
     function draw() {
         const {matrix: {cells}, field, label} = chosen();
         let most = 0;
@@ -48,10 +52,11 @@ function showMatrix(data) {
         const context = canvas.getContext('2d');
         context.clearRect(0, 0, size, size);
         for (let i = 0; i < cells.length; i += 4) {
-            context.fillStyle = d3.interpolateBlues(0.2 + 0.8 * cells[i + field] / (most || 1));
+            context.fillStyle = shade(cells[i + field] / (most || 1));
             context.fillRect(cells[i + 1], cells[i], 1, 1);
         }
-        note.text(`Darkest: ${label(most)}.${block > 1 ? ` Aggregated: a cell sums ${block} × ${block} ranks.` : ''}`);
+        d3.select('#matrix-ticks').selectAll('span').data([0, Math.round(most / 2), most]).join('span').text(label);
+        note.text(`White is no traffic.${block > 1 ? ` Aggregated: a cell sums ${block} × ${block} ranks.` : ''}`);
     }
 
     for (const measure of measures) choice.append('option').text(measure.title);

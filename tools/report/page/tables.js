@@ -1,11 +1,20 @@
-// The report's tables, which sort by any column, and the tree of communicators.
+// The report's tables, which sort by any column.
 /* global cellLabel, countLabel */
-/* exported showSheet, showTree */
+/* exported records, showSheet */
 'use strict';
+
+/**
+ * The rows of a sheet, as they are in `report --json`.
+ * @param {Sheet[]} sheets @param {string} key @returns {Fact[]}
+ */
+function records(sheets, key) {
+    const {rows = [], columns = []} = sheets.find((sheet) => sheet.key === key) || {};
+    return rows.map((row) => Object.fromEntries(columns.map((column, index) => [column.key, row[index]])));
+}
 
 /** @param {Sheet} sheet */
 function showRecord(sheet) {
-    const section = d3.select('#records').append('section').attr('id', sheet.key);
+    const section = d3.select('#records').append('section').attr('id', `sheet-${sheet.key}`);
     section.append('h2').text(sheet.title);
     const table = section.append('table');
     sheet.columns.forEach((column, index) => {
@@ -70,32 +79,4 @@ function showSheet(sheet) {
         });
     }
     fill();
-}
-
-/** @param {Sheet} sheet The communicators. */
-function showTree(sheet) {
-    const deepestIndent = 20;
-    const comms = sheet.rows.map((row) => Object.fromEntries(sheet.columns.map(({key}, index) => [key, row[index]])));
-    comms.sort((a, b) => compareCells(b.id, a.id));
-    /** @type {Map<Cell, typeof comms>} */
-    const children = new Map(comms.map((comm) => [comm.id, []]));
-    /** @type {typeof comms} */
-    const roots = [];
-    for (const comm of comms) (children.get(comm.parent) || roots).push(comm);
-
-    const stack = roots.map((comm) => ({comm, depth: 0}));
-    const tree = d3.select('#tree');
-    for (let top = stack.pop(); top; top = stack.pop()) {
-        const {comm, depth} = top;
-        const line = tree.append('div').style('padding-left', `${18 * Math.min(depth, deepestIndent)}px`);
-        line.append('b').text(`${depth > 0 ? '└ ' : ''}${comm.name}`);
-        line.append('span').text(
-            [comm.members, [comm.creator, comm.site].filter(Boolean).join(' at ')].filter(Boolean).join(', '));
-        line.append('code').text(comm.uuid);
-        for (const child of children.get(comm.id) || []) stack.push({comm: child, depth: depth + 1});
-    }
-    if (comms.length < sheet.total) {
-        d3.select('#tree-note')
-            .text(`These are the ${countLabel(comms.length)} busiest of ${countLabel(sheet.total)}; --json has all.`);
-    }
 }
