@@ -49,7 +49,6 @@ public:
     /// Then it is time to `thin`.
     bool is_full() const { return items_.size() > full_at_; }
     void offer(const Item& item) {
-        ++offered;
         if (wants(item)) add(item);
         if (is_full()) thin();
     }
@@ -87,8 +86,6 @@ public:
 
     std::deque<Item>& items() { return items_; }
     const std::deque<Item>& items() const { return items_; }
-
-    uint64_t offered = 0;
 
 private:
     size_t most_heavy() const { return most_ / 128; }

@@ -34,7 +34,10 @@ void Bookmarks::take(const Line& line, const Show& show) {
     if (line.kind == Line::Kind::leave && !thread.open.empty()) thread.open.pop_back();
 
     constexpr size_t most_sites_that_poll_in_turn = 64;
-    const size_t kept = line.call.polls > 0 ? most_sites_that_poll_in_turn : 0;
+    // Totals at the end of what has been written so far will have grown by the next turn, as polls will.
+    const size_t kept = line.kind == Line::Kind::totals ? SIZE_MAX
+                        : line.call.polls > 0           ? most_sites_that_poll_in_turn
+                                                        : 0;
     for (; thread.polls.size() > kept; thread.polls.pop_front()) show_if_new(thread, thread.polls.front(), show);
     if (kept == 0) return show_if_new(thread, line, show);
     thread.polls.emplace_back(line).events = {};

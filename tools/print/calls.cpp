@@ -12,9 +12,11 @@ namespace {
 
 WordPair key_of(RequestId request) { return {raw(request)}; }
 
-bool marks_a_lifetime(const Event& event) {
+/// The start and end of a process show in its calls, and the finer totals are for `report`.
+bool has_no_line(const Event& event) {
     return std::holds_alternative<event::ProgramBegin>(event.body) ||
-           std::holds_alternative<event::ProgramEnd>(event.body);
+           std::holds_alternative<event::ProgramEnd>(event.body) || std::holds_alternative<event::Total>(event.body) ||
+           std::holds_alternative<event::SizeTotals>(event.body);
 }
 
 /// Gives every event of an MPI call the time of its Enter, so that a merge in time order keeps the call together.
@@ -75,7 +77,8 @@ private:
             calls_.enter(event.time, *enter);
         } else if (leave != nullptr && kinds_[leave->region] != FunctionKind::user) {
             if (!calls_.empty()) emit_call(calls_.leave(event.time, leave->unfinished));
-        } else if (calls_.empty() || enter != nullptr || leave != nullptr) {
+        } else if (calls_.empty() || enter != nullptr || leave != nullptr ||
+                   std::holds_alternative<event::CallTotals>(event.body)) {
             emit(event);
         } else {
             calls_.innermost().own.push_back({calls_.innermost().begin, event.body});
@@ -169,7 +172,15 @@ void for_each_line(Trace& trace, std::vector<LocationId> locations, const std::f
             call.location = LocationId::none;
         } else if (call.location == at) {
             inside.push_back(event);
-        } else if (!marks_a_lifetime(event)) {
+        } else if (const auto* totals = std::get_if<event::CallTotals>(&event.body)) {
+            if (totals->region == RegionId::none || totals->calls == 0) return;
+            show({.kind = Line::Kind::totals,
+                  .location = at,
+                  .time = event.time,
+                  .call = {totals->region, totals->site, 0, totals->time},
+                  .counted = totals->calls,
+                  .dropped = totals->dropped});
+        } else if (!has_no_line(event)) {
             show({Line::Kind::event, at, event.time, {}, false, {&event, 1}});
         }
     });

@@ -9,7 +9,8 @@
 namespace commtrail::listing {
 
 struct Line {
-    enum class Kind : uint8_t { call, enter, leave, event };
+    /// `totals` stands for calls that were counted and not stored.
+    enum class Kind : uint8_t { call, enter, leave, event, totals };
 
     Kind kind = Kind::call;
     LocationId location = LocationId::none;
@@ -19,7 +20,9 @@ struct Line {
     /// What happened in the call, or the one event. A posted receive has the envelope with which it completed, unless
     /// that comes very much later.
     std::span<const Event> events{};
-    Ticks end{};  ///< Of a call. For polls, it is the end of the last one.
+    Ticks end{};           ///< Of a call. For polls, it is the end of the last one.
+    uint64_t counted = 0;  ///< The number of calls in totals. Their time is `call.busy`.
+    bool dropped = false;  ///< Those are not short local calls, but all that --max-size or --profile has dropped.
 };
 
 /// Calls `visit` for each line of `locations`, in time order, until it returns false.

@@ -189,6 +189,12 @@ private:
     }
     void describe(const Mark& e) { item("mark", "mark").fact("name", "", words_.name(e.name)); }
     void describe(const Recording& e) { item("recording", "recording").choice("state", "", e.on ? "on" : "off"); }
+    void describe(const Dropped& /*e*/) { item("dropped", "earlier events were dropped, and their totals follow"); }
+    void describe(const PeerTotals& e) {
+        item(e.one_sided ? "dropped_transfers" : "dropped_messages",
+             e.one_sided ? "dropped transfers" : "dropped messages");
+        peer("to", e.comm, e.to).fact("count", "count", e.messages).size(e.bytes, "bytes", "total");
+    }
     /// The rest is bookkeeping, or too long for a line.
     template <typename Body>
     void describe(const Body& /*body*/) {}

@@ -26,7 +26,10 @@ void LineWriter::write_text(Output& out, Labeller& words, const Line& line) cons
             << words.region(line.call.region);
     }
     write_details_as_text(out, words, location.rank, line.events);
-    if (line.kind == Line::Kind::call) {
+    if (line.kind == Line::Kind::call || line.kind == Line::Kind::totals) {
+        if (line.kind == Line::Kind::totals)
+            out << " counted " << line.counted << (line.counted == 1 ? " time" : " times")
+                << (line.dropped ? ", dropped" : "");
         if (line.call.polls > 0)
             out << " finds nothing " << line.call.polls << (line.call.polls == 1 ? " time" : " times");
         out << (line.unfinished ? " (unfinished after " : " (")
@@ -44,12 +47,14 @@ void LineWriter::write_text(Output& out, Labeller& words, const Line& line) cons
 }
 
 void LineWriter::write_json(Output& out, Labeller& words, const Line& line) {
-    constexpr std::array<std::string_view, 4> kinds{"call", "enter", "leave", "event"};
+    constexpr std::array<std::string_view, 5> kinds{"call", "enter", "leave", "event", "totals"};
     const Location& location = words.definitions().locations[line.location];
     out << "{\"time\":" << Decimal{words.nanoseconds(line.time), 9} << ",\"rank\":" << raw(location.rank)
         << ",\"thread\":" << location.thread << R"(,"kind":")" << kinds.at(raw(line.kind)) << '"';
     if (line.kind != Line::Kind::event) out << ",\"function\":" << words.region(line.call.region);
-    if (line.kind == Line::Kind::call)
+    if (line.kind == Line::Kind::totals)
+        out << ",\"calls\":" << line.counted << (line.dropped ? ",\"dropped\":true" : "");
+    if (line.kind == Line::Kind::call || line.kind == Line::Kind::totals)
         out << ",\"seconds\":" << Decimal{words.nanoseconds(words.definitions().timeline.begin + line.call.busy), 9};
     write_call_as_json(out, words, line.call, line.unfinished);
     if (line.call.site != SiteId::none) out << ",\"path\":" << path_number(words.definitions(), line.call.site);

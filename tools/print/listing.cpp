@@ -57,7 +57,8 @@ private:
     void list(Turn& turn, std::vector<LocationId> locations, LineWriter& writer, Output& out, bool is_last) {
         const Bookmarks::Show show = [&](const Line& line) {
             const uint64_t begin = turn.words.nanoseconds(line.time);
-            const uint64_t end = turn.words.nanoseconds(line.time + line.call.busy);
+            const uint64_t end =
+                line.kind == Line::Kind::call ? turn.words.nanoseconds(line.time + line.call.busy) : begin;
             if (request_.span.touches(begin, end) && turn.filter.accepts(line)) writer.write(out, turn.words, line);
         };
         for_each_line(turn.trace, std::move(locations), [&](const Line& line) {

@@ -1,4 +1,5 @@
 // Reads what page_data/pack.cpp wrote: a JSON object, and columns of whole numbers that are decoded on demand.
+/* global DecompressionStream */
 /* exported Pack, firstWhere */
 'use strict';
 

@@ -25,7 +25,9 @@ class GroundPainter {
     constructor(run) {
         const {samples, overview: {names, hottest}} = run;
         this.run = run;
-        [this.plain, this.mpi, this.waiting] = ['computation', 'mpi', 'waiting'].map(pixelOf);
+        this.plain = pixelOf('computation');
+        this.mpi = pixelOf('mpi');
+        this.waiting = pixelOf('waiting');
         const states = ['computation', 'descheduled', 'sleep', 'io'].map(pixelOf);
         const functions = new Map(hottest.map((name, i) => [names.indexOf(name), pixelOf(`function-${i}`)]));
         this.sampleColours = Int32Array.from(

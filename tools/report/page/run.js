@@ -8,7 +8,8 @@ class Run {
     constructor(overview, detail) {
         this.overview = overview.json;
         this.detail = detail.json;
-        [this.begin, this.end] = overview.json.shown;
+        this.begin = overview.json.shown[0];
+        this.end = overview.json.shown[1];
         this.ranks = overview.sums('lanes.rank');
         this.threads = overview.column('lanes.thread');
         this.labels = new Labels(detail);

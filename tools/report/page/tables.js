@@ -8,8 +8,9 @@
  * @param {Sheet[]} sheets @param {string} key @returns {Fact[]}
  */
 function records(sheets, key) {
-    const {rows = [], columns = []} = sheets.find((sheet) => sheet.key === key) || {};
-    return rows.map((row) => Object.fromEntries(columns.map((column, index) => [column.key, row[index]])));
+    const sheet = sheets.find((each) => each.key === key);
+    if (!sheet) return [];
+    return sheet.rows.map((row) => Object.fromEntries(sheet.columns.map((column, index) => [column.key, row[index]])));
 }
 
 /** @param {Sheet} sheet */

@@ -135,6 +135,8 @@ class Timeline {
                     countLabel(run.detail.callsInScope)} calls. Hatched times have only shares ` +
                 `and the longest calls and waits. For all of this view, report again with --from ${from} --to ${to}.`);
         }
+        if (run.detail.shortCalls > 0)
+            notes.push(`Short local calls, which are counted and not drawn: ${countLabel(run.detail.shortCalls)}.`);
         if (run.detail.tracksLeftOut) notes.push('Only the first counters have a track.');
         d3.select('#aggregates').text(notes.join(' '));
         d3.select('#to-detail').property('hidden', !hasHole);

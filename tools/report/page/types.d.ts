@@ -74,6 +74,8 @@ interface Detail {
     tracks: Track[];
     tracksLeftOut: boolean;
     callsInScope: number;
+    /** Those that the trace only counts. */
+    shortCalls: number;
     /** For each finding. */
     contextLabels: number[];
 }

@@ -39,6 +39,10 @@ void Bars::take(const Line& line) {
     std::vector<Bar>& open = open_regions_[line.location];
     Bar bar{line.time, line.time, line.location, line.call.region, line.call.site};
     if (line.kind == Line::Kind::event) return take_event(line);
+    if (line.kind == Line::Kind::totals) {
+        if (!line.dropped && is_in_scope(bar)) short_calls += line.counted;
+        return;
+    }
     if (line.kind == Line::Kind::enter) {
         bar.kind = BarKind::region;
         bar.depth = static_cast<uint16_t>(std::min<size_t>(open.size(), UINT16_MAX));
@@ -68,6 +72,7 @@ void Bars::take(const Line& line) {
 void Bars::take_event(const Line& line) {
     Bar bar{.begin = line.time, .end = line.time, .location = line.location, .kind = BarKind::event};
     const Event::Body& body = line.events.front().body;
+    if (std::holds_alternative<event::PeerTotals>(body)) return;
     if (const auto* counter = std::get_if<event::Counter>(&body))
         return counters.add(definitions_.name(counter->name), line.location, line.time, counter->value);
     if (const auto* value = std::get_if<event::Value>(&body)) {

@@ -56,6 +56,7 @@ public:
     std::vector<ShapeText> shapes;
     Tracks counters;
     uint64_t calls_in_scope = 0;
+    uint64_t short_calls = 0;  ///< The trace has only their totals.
 
 private:
     void take(const listing::Line& line);

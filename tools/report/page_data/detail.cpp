@@ -51,7 +51,7 @@ public:
         write_windows();
         bars_.counters.write(pack_.json);
         pack_.json["callsInScope"] = bars_.calls_in_scope;
-        pack_.json["messagesInScope"] = timeline_.messages.offered;
+        pack_.json["shortCalls"] = bars_.short_calls;
         std::vector<int64_t> labels;
         labels.reserve(contexts.size());
         for (const ContextId context : contexts) labels.push_back(label_of(context));

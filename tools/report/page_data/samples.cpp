@@ -33,7 +33,6 @@ void add_samples(Pack& pack, Names& names, Trace& trace, const Analysis& analysi
             hot.push_back(shortened(function.name));
     }
     const uint64_t stride = stride_for(analysis);
-    pack.json["sampleStride"] = stride;
 
     std::map<WorldRank, std::map<uint32_t, LocationId>> threads;
     for (size_t lane = 0; lane < timeline.lanes_shown; ++lane) {
