@@ -92,6 +92,35 @@ TEST(Print, PutsTheCallsOfACallbackAfterTheCallThatMadeThem) {
                                        "0.000002 rank 0 Send to 1 tag 0 8 B on MPI_COMM_WORLD (100 ns)"}));
 }
 
+TEST(Print, GivesTotalsALineThatFiltersFind) {
+    MemoryTrace trace(2);
+    const Enter rank = trace.enter("MPI_Comm_rank@a.c:3");
+    const Enter send = trace.enter("MPI_Send@a.c:4");
+    trace.add(0, 1000, Dropped{{900}, {800}});
+    trace.add(0, 1000, CallTotals{send.region, send.site, RegionId::none, true, 7, {700}, {200}});
+    trace.add(0, 1000, Total{Measure::sent, 56});
+    trace.add(0, 1000, PeerTotals{world, Rank{1}, false, 7, {56}});
+    trace.add(0, 1000, SizeTotals{7, {56}});
+    trace.add(0, 2000, CallTotals{rank.region, rank.site, RegionId::none, false, 50, {850}, {20}});
+    const Lines all{"0.000001 rank 0 earlier events were dropped, and their totals follow",
+                    "0.000001 rank 0 Send counted 7 times, dropped (700 ns at a.c:4)",
+                    "0.000001 rank 0 dropped messages to 1 count 7 total 56 B",
+                    "0.000002 rank 0 Comm_rank counted 50 times (850 ns at a.c:3)"};
+    EXPECT_EQ(printed({trace}), all);
+    EXPECT_EQ(printed({trace}, {.filter = {{"Comm_rank"}, {}, {}}}), Lines{all[3]});
+}
+
+TEST(Print, FollowsPastTotalsThatAreStillGrowing) {
+    MemoryTrace early(2);
+    const Enter rank = early.enter("MPI_Comm_rank");
+    early.call(0, "MPI_Init", 0, 100);
+    MemoryTrace late = early;
+    early.add(0, 100, CallTotals{rank.region, rank.site, RegionId::none, false, 2, {20}, {10}});
+    late.send(0, 1000, 1100, 1);
+    late.add(0, 2000, CallTotals{rank.region, rank.site, RegionId::none, false, 5, {50}, {10}});
+    EXPECT_EQ(printed({early, late}, {.follow = true}), printed({late}));
+}
+
 TEST(Print, KeepsNamesAsText) {
     MemoryTrace trace(1);
     trace.add(0, 0, Mark{trace.name("a\"\n\x1b[2J\xff")});

@@ -12,7 +12,7 @@ class Layout {
         this.state = state;
         this.left = run.threads.some(Boolean) ? 112 : 72;
         this.width = Math.max(50, Math.floor(canvasWidth) - this.left);
-        this.height = Math.max(1, Math.min(run.rows * (52 + regionRows * regionHeight), 400));
+        this.height = Math.max(1, Math.min(run.rows * (64 + regionRows * regionHeight), 400));
         this.axisHeight = 26;
         this.trackHeight = 58;
         this.canvasHeight = this.height + this.axisHeight + run.tracks.length * this.trackHeight;

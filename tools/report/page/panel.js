@@ -12,11 +12,12 @@ function linkTo(link, viewer, changes) {
         const state = viewer.bounded({...viewer.state, section: '', ...changes()});
         link.attr('href', addressOf(viewer.run, state, viewer.opening));
     };
-    return link.attr('href', '#').on('mouseenter focus', renew).on('click', () => {
-        if (d3.event.ctrlKey || d3.event.metaKey || d3.event.shiftKey) return;
-        d3.event.preventDefault();
+    link.node().addEventListener('click', (/** @type {MouseEvent} */ event) => {
+        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+        event.preventDefault();
         viewer.go(changes());
     });
+    return link.attr('href', '#').on('mouseenter focus', renew);
 }
 
 /** @param {Viewer} viewer */

@@ -21,9 +21,9 @@ class Search {
         };
         d3.select('#find-next').on('click', () => submit(1));
         d3.select('#find-previous').on('click', () => submit(-1));
-        text.on('keydown', () => {
-            if (d3.event.key === 'Enter') submit(d3.event.shiftKey ? -1 : 1);
-            if (d3.event.key === 'Escape') d3.select('#canvas').node().focus();
+        text.node().addEventListener('keydown', (/** @type {KeyboardEvent} */ event) => {
+            if (event.key === 'Enter') submit(event.shiftKey ? -1 : 1);
+            if (event.key === 'Escape') d3.select('#canvas').node().focus();
         });
         text.on('focus', () => this.suggest(what.property('value')));
 

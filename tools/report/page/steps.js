@@ -1,5 +1,5 @@
 // The chart of the time that each iteration of the main loop takes.
-/* global addTooltip, countLabel */
+/* global addTooltip, countLabel, secondsLabel */
 /* exported showSteps */
 'use strict';
 
@@ -12,17 +12,15 @@ function showSteps(pack, viewer) {
     const {marker, lane, stride} = pack.json.steps;
     // They are numbered as in the findings.
     const steps = Array.from(ends.subarray(1), (end, i) => {
-        return {first: (i + 1) * stride + 1, begin: ends[i], end, each: (end - ends[i]) / stride};
+        return {first: (i + 1) * stride + 1, begin: ends[i], end, each: run.seconds(end - ends[i]) / stride};
     });
     const x = d3.scaleLinear([steps[0].first - 0.5, ends.length * stride + 0.5], [left, width - 20]);
-    const y = d3.scaleLinear([0, Math.max(1, ...steps.map(({each}) => each))], [height - bottom, 6]);
+    const y = d3.scaleLinear([0, Math.max(1e-9, ...steps.map(({each}) => each))], [height - bottom, 6]);
     const chart = d3.select('#steps-chart').attr('viewBox', `0 0 ${width} ${height}`);
     chart.append('g')
         .attr('transform', `translate(0,${height - bottom})`)
         .call(d3.axisBottom(x).tickValues(x.ticks().filter(Number.isInteger)).tickFormat(countLabel));
-    chart.append('g')
-        .attr('transform', `translate(${left},0)`)
-        .call(d3.axisLeft(y).ticks(4).tickFormat((/** @type {number} */ ticks) => run.duration(ticks)));
+    chart.append('g').attr('transform', `translate(${left},0)`).call(d3.axisLeft(y).ticks(4).tickFormat(secondsLabel));
     const barWidth = x(stride) - x(0);
     for (const {first, each} of steps) {
         chart.append('rect')
@@ -46,12 +44,12 @@ function showSteps(pack, viewer) {
     addTooltip(chart.node(), (pixel) => {
         const step = stepAt(pixel);
         if (!step) return '';
-        if (stride === 1) return `Iteration ${countLabel(step.first)}: ${run.duration(step.each)}`;
+        if (stride === 1) return `Iteration ${countLabel(step.first)}: ${secondsLabel(step.each)}`;
         return `Iterations ${countLabel(step.first)} to ${countLabel(step.first + stride - 1)}: ${
-            run.duration(step.each)} each`;
+            secondsLabel(step.each)} each`;
     });
-    chart.on('click', () => {
-        const step = stepAt(d3.event.clientX - chart.node().getBoundingClientRect().left);
+    chart.node().addEventListener('click', (/** @type {MouseEvent} */ event) => {
+        const step = stepAt(event.clientX - chart.node().getBoundingClientRect().left);
         if (step) viewer.go({from: step.begin, to: step.end, section: 'timeline'});
     });
 }
