@@ -52,7 +52,7 @@ class Browser:
     def value(self, expression: str, *args: Any) -> Any:
         """Of a JavaScript expression or promise, which may use `args`. It comes as JSON."""
         script = f"""const [args, done] = arguments;
-            window.eval('(async (args) => JSON.stringify({{value: await (' + {json.dumps(expression)} + ')}}))')(args)
+            (async () => JSON.stringify({{value: await ({expression})}}))()
                 .then(done, (error) => done(JSON.stringify({{error: String(error) + error.stack}})));"""
         result = json.loads(self.send("ExecuteAsyncScript", {"script": script, "args": [args], "sandbox": None}))
         assert "error" not in result, result["error"]

@@ -75,5 +75,3 @@ def test_more_calls_are_thinned_evenly(browser: Browser, too_long: Reported) -> 
     browser.click("#to-detail")
     assert browser.texts("#aggregates") == [""]
     compare_view(browser, too_long)
-    browser.click("#findings a")
-    assert browser.texts("#selected") == [too_long.report["findings"][0]["function"]]

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 from typing import Iterator
 
 import pytest
@@ -193,18 +194,35 @@ def test_getting_around(browser: Browser, imagined: Reported) -> None:
     assert times_shown(browser) == zoomed
 
 
-def test_findings_iterations_tables_and_the_matrix(browser: Browser, imagined: Reported) -> None:
+def test_findings_lead_to_their_instances(browser: Browser, tmp_path: Path) -> None:
+    run(BUILD / "make-trace", "collectives", 4, 8000, tmp_path / "sums")
+    sums = reported(tmp_path / "sums")
+    findings = {finding["kind"]: (n, finding) for n, finding in enumerate(sums.report["findings"], 1)}
+    browser.open(sums.page)
+    for kind in ("transfer", "collective"):
+        number, finding = findings[kind]
+        browser.click(f"#findings li:nth-child({number}) a")
+        begin, end = times_shown(browser)
+        assert begin <= finding["from"] < finding["to"] <= end <= begin + 3 * (finding["to"] - finding["from"])
+        assert browser.texts("#selected") == [finding["function"]]
+        waiting = of_run(browser, "run.waits.of(state.selected.index).filter((i) => "
+                         "run.seconds(run.waits.end[i]) > args[0] + 1e-9).length", finding["from"])
+        assert waiting == (kind == "collective")
+
+    browser.press("n")
+    assert re.fullmatch(f"Finding {number}: \\d+ of \\d+, the costliest first", browser.texts("#find-count")[0])
+    waits = []
+    for _ in range(2):
+        waits.append(of_run(browser, "run.waits.of(state.selected.index).map((i) => run.waits.end[i] - run.waits.begin[i])"))
+        browser.press("n")
+    assert waits[0] > waits[1] > [0]
+    browser.open(sums.page, f"#finding-{number}")
+    assert times_shown(browser) == [begin, end]
+
+
+def test_iterations_tables_and_the_matrix(browser: Browser, imagined: Reported) -> None:
     browser.open(imagined.page)
     require_sums_as_reported(browser, imagined.report)
-    finding = imagined.report["findings"][0]
-    browser.click("#findings a")
-    begin, end = times_shown(browser)
-    assert begin <= finding["from"] < finding["to"] <= end <= begin + 3 * (finding["to"] - finding["from"])
-    assert browser.texts("#selected") == [finding["function"]]
-    browser.press("n")
-    assert re.fullmatch(r"Finding 1: \d+ of [\d,]+, the costliest first", browser.texts("#find-count")[0])
-    browser.open(imagined.page, "#finding-1")
-    assert times_shown(browser) == [begin, end]
 
     # Each of the imagined sites comes again after 20 rounds.
     browser.click("#steps-chart")

@@ -71,7 +71,7 @@ def require_calls_as_printed(browser: Browser, listing: Item, begin: float = 0, 
     got = of_run(browser, """d3.range(run.lanesShown).flatMap((lane) => {
         const {calls, labels} = run;
         return d3.range(...calls.range(lane, ...args.map((time) => time * run.overview.ticksPerSecond)))
-            .filter((i) => labels.kinds[calls.label[i]] !== BarKind.event)
+            .filter((i) => labels.name(calls.label[i]) !== 'Event')
             .map((i) => ({rank: run.ranks[lane], thread: run.threads[lane], function: labels.name(calls.label[i]),
                           time: run.seconds(calls.begin[i]), polls: calls.polls[i] || 0, events: calls.facts.of(i),
                           seconds: run.seconds(calls.polls[i] ? calls.busy[i] : calls.end[i] - calls.begin[i]),
