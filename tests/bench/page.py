@@ -41,8 +41,8 @@ def measure(pages: list[Path]) -> None:
                     browser.open(page)
                     openings.append(browser.value("commtrail.openedMs") / 1000)
                 calls, messages, rows = of_run(browser, "[run.calls.begin.length, run.messages.sent.length, run.rows]")
-                print(f"{name}, {page.name}: {page.stat().st_size / 1e6:.1f} MB, {calls:,} calls, {messages:,} messages; "
-                      f"opens in {statistics.median(openings):.2f} s")
+                print(f"{name}, {page.name}: {page.stat().st_size / 1e6:.1f} MB, {calls:,} calls, "
+                      f"{messages:,} messages; opens in {statistics.median(openings):.2f} s")
                 for shown in sorted({rows, min(rows, 32)}):
                     times = ", ".join(f"{redraw_ms(browser, zoom, shown):.0f} ms at {zoom}x" for zoom in ZOOMS)
                     print(f"    {shown} rows redraw in {times}", flush=True)

@@ -23,6 +23,7 @@ WIDTH, HEIGHT = 1280, 720
 PATIENCE = 120
 CHROMIUM_FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
                   "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage"]
+FIREFOX_FLAGS = ["--headless", "--marionette", "--no-remote", "--offline"]
 FIREFOX_SETTINGS = {
     "marionette.port": 0, "network.dns.disabled": True, "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False, "dom.push.connection.enabled": False, "app.normandy.enabled": False,
@@ -162,9 +163,8 @@ def firefox() -> Iterator[Browser]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         Path(profile, "user.js").write_text("".join(f"user_pref({json.dumps(name)}, {json.dumps(value)});\n"
                                                     for name, value in FIREFOX_SETTINGS.items()))
-        process = subprocess.Popen([program, "--headless", "--marionette", "--no-remote", "--offline", "--profile", profile],
-                                   env={**os.environ, "HOME": profile}, stdout=subprocess.DEVNULL,
-                                   stderr=subprocess.DEVNULL)
+        process = subprocess.Popen([program, *FIREFOX_FLAGS, "--profile", profile], env={**os.environ, "HOME": profile},
+                                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         try:
             port, deadline = Path(profile, "MarionetteActivePort"), time.monotonic() + PATIENCE
             while not (port.exists() and port.read_text().strip()):

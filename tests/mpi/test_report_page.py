@@ -213,7 +213,8 @@ def test_findings_lead_to_their_instances(browser: Browser, tmp_path: Path) -> N
     assert re.fullmatch(f"Finding {number}: \\d+ of \\d+, the costliest first", browser.texts("#find-count")[0])
     waits = []
     for _ in range(2):
-        waits.append(of_run(browser, "run.waits.of(state.selected.index).map((i) => run.waits.end[i] - run.waits.begin[i])"))
+        waits.append(of_run(browser, "run.waits.of(state.selected.index)"
+                            ".map((i) => run.waits.end[i] - run.waits.begin[i])"))
         browser.press("n")
     assert waits[0] > waits[1] > [0]
     browser.open(sums.page, f"#finding-{number}")

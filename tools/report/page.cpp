@@ -141,14 +141,14 @@ void check_page_path(const std::filesystem::path& path) {
     }
 }
 
-void write_page(Output& out, Trace& trace, Analysis& analysis, const Report& report) {
+std::string page_text(Trace& trace, Analysis& analysis, const Report& report) {
     constexpr size_t most_bytes = 19'999'000;
     std::string start(reinterpret_cast<const char*>(page_start), sizeof page_start);
     start += element("summary-data", summary_text(report)) + element("overview-data", overview_pack(trace, report));
     std::vector<ContextId> contexts;
     for (const Finding& finding : report.findings) contexts.push_back(finding.context);
     const size_t room = most_bytes - std::min(most_bytes, start.size());
-    out << start << element("detail-data", page::detail_pack(trace, analysis, contexts, room)) << "</body>\n</html>\n";
+    return start + element("detail-data", page::detail_pack(trace, analysis, contexts, room)) + "</body>\n</html>\n";
 }
 
 }  // namespace commtrail::report

@@ -10,6 +10,6 @@ void check_page_path(const std::filesystem::path& path);
 
 /// `analysis` is that of the report, and must have been made with Drawing::yes. Its timeline is thinned until the page
 /// is below 20 MB.
-void write_page(Output& out, Trace& trace, Analysis& analysis, const Report& report);
+std::string page_text(Trace& trace, Analysis& analysis, const Report& report);
 
 }  // namespace commtrail::report

@@ -27,9 +27,10 @@ public:
         const auto analysis = analyse(*trace, scope, analysis::Drawing{!page_.empty()});
         const report::Report report(*trace, *analysis, trace_);
         if (!page_.empty()) {
+            // This takes long, and an older page stays whole meanwhile.
+            const std::string text = page_text(*trace, *analysis, report);
             Output page(page_, "w");
-            write_page(page, *trace, *analysis, report);
-            page.flush();
+            (page << text).flush();
         }
         if (!csv_.empty()) write_csv(csv_, report.sheets);
         Output out(stdout, "the output");

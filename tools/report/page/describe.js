@@ -191,7 +191,7 @@ class Describer {
             if (!origin) return [...lines, {name: 'Origin', text: 'unknown'}];
             const [link] = this.link('Origin', origin);
             const [sampled] = originKind === 'computation' ? this.samples(origin) : [];
-            if (sampled) link.text += `, mostly ${run.samples.text(sampled.sample)}`;
+            if (sampled) link.text += `; of the samples, ${sampled.text}`;
             if (originKind === 'wait')
                 link.text = `${this.place(origin)}: an earlier wait, whose origin is not in the page`;
             return [...lines, link];

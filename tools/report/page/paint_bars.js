@@ -104,6 +104,8 @@ class BarPainter {
     regions(lane) {
         const {context, layout, run: {regions, labels}} = this;
         const shown = this.visible(regions, lane, 3);
+        context.fillStyle = colour('no-region');
+        context.fillRect(0, layout.regionStrip(lane, 0)[0], layout.width, layout.regionRows * layout.regionHeight);
         this.narrowRegions(lane);
         shown.forEach((region, i) => {
             const depth = regions.depth[region];

@@ -102,7 +102,7 @@ class LinkPainter {
             const [left, width] = layout.across(begin[i], begin[i] + length[i]);
             if (painted.get(lane[i]) !== left + width) context.fillRect(left, level(i), width, 2);
             painted.set(lane[i], left + width);
-            if (isLinked && i > 0) context.fillRect(left, level(i) + 1, 1, level(i - 1) - level(i));
+            if (isLinked && i > 0 && width >= 3) context.fillRect(left, level(i) + 1, 1, level(i - 1) - level(i));
         }
         if (run.overview.pathGrain * layout.scale > 1)
             this.notes.push(`The critical path is simplified below ${run.duration(run.overview.pathGrain)}.`);

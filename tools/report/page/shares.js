@@ -51,16 +51,23 @@ class Shares {
     add(sums, begins, ends, busy, [first, end], weight) {
         const {scale, width, state: {from}} = this.layout;
         const hasPolls = busy.length > 0;
-        for (let i = first; i < end; ++i) {
+        const ticksPerPixel = 1 / scale;
+        for (let i = first; i < end;) {
             let left = (begins[i] - from) * scale;
             let right = (ends[i] - from) * scale;
+            const part = hasPolls && busy[i] > 0 ? weight * Math.min(1, busy[i] / (ends[i] - begins[i])) : weight;
+            ++i;
             if (left < 0) left = 0;
             if (right > width) right = width;
             if (right <= left) continue;
-            const part = hasPolls && busy[i] > 0 ? weight * Math.min(1, busy[i] / (ends[i] - begins[i])) : weight;
             let x = left | 0;
             for (; x + 1 < right; left = ++x) sums[x] += (x + 1 - left) * part;
-            sums[x] += (right - left) * part;
+
+            // Those that end in the same pixel need only their lengths.
+            const edge = from + (x + 1) * ticksPerPixel;
+            let ticks = 0;
+            for (; i < end && ends[i] <= edge; ++i) ticks += hasPolls && busy[i] > 0 ? busy[i] : ends[i] - begins[i];
+            sums[x] += (right - left) * part + ticks * scale * weight;
         }
     }
 

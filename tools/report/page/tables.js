@@ -62,8 +62,10 @@ function showSheet(sheet) {
         body.selectAll('tr').remove();
         for (const cells of rows.slice(0, shown)) {
             const row = body.append('tr');
-            for (const {index, unit} of columns)
-                row.append('td').attr('class', unit).text(cellLabel(cells[index], unit));
+            for (const {index, unit} of columns) {
+                const text = cellLabel(cells[index], unit);
+                row.append('td').attr('class', unit).classed('long', text.length > 18).text(text);
+            }
         }
         more.property('hidden', shown >= rows.length).text(`Show more of ${countLabel(rows.length)}`);
     }

@@ -42,7 +42,7 @@ class Timeline {
             calls.polls.length > 0 && ['polls', 'Polling'],
             this.run.regionDepth > 0 && ['region-0', 'Region'],
             steals.time.length > 0 && ['steal', 'Steal'],
-            ['computation', overview.hottest.length > 0 ? 'Other computation' : 'Computation'],
+            ['computation', overview.hottest.length > 0 ? 'Other, or no sample' : 'Computation'],
             ...overview.hottest.map((name, i) => [`function-${i}`, name]),
             ...[['descheduled', 'Waiting for a CPU'], ['sleep', 'Asleep'], ['io', 'I/O']].filter(
                 (_, i) => samples.activity.includes(i + 1)),
