@@ -78,6 +78,7 @@ Json status_of(const Report& report) {
         const Status status = read_status(TraceFolder::named_by(report.path));
         if (status.all_finished) return nullptr;
         std::vector<int32_t> ranks;
+        ranks.reserve(status.crashes.size() + status.deadlock.size());
         for (const Crash& crash : status.crashes) ranks.push_back(crash.rank);
         ranks.insert(ranks.end(), status.deadlock.begin(), status.deadlock.end());
         return {{"text", shortened(status_screen(status), longest_status)}, {"ranks", ranks}};
@@ -146,6 +147,7 @@ std::string page_text(Trace& trace, Analysis& analysis, const Report& report) {
     std::string start(reinterpret_cast<const char*>(page_start), sizeof page_start);
     start += element("summary-data", summary_text(report)) + element("overview-data", overview_pack(trace, report));
     std::vector<ContextId> contexts;
+    contexts.reserve(report.findings.size());
     for (const Finding& finding : report.findings) contexts.push_back(finding.context);
     const size_t room = most_bytes - std::min(most_bytes, start.size());
     return start + element("detail-data", page::detail_pack(trace, analysis, contexts, room)) + "</body>\n</html>\n";
