@@ -93,7 +93,7 @@ private:
     DetailWindows& windows_;
     size_t most_;
     size_t full_at_;
-    Ticks heavy_{};  ///< The least weight of an item outside the windows.
+    Ticks heavy_{1};  ///< The least weight of an item outside the windows.
     std::deque<Item> items_;
 };
 
