@@ -140,7 +140,8 @@ def test_a_wait_leads_to_its_partner_its_origin_and_its_message(browser: Browser
     # The address brings all that back.
     shown, selection = times_shown(browser), browser.texts("#selection")
     browser.open(imagined.page, await_address(browser))
-    assert (times_shown(browser), browser.texts("#selection")) == (pytest.approx(shown, abs=1e-9), selection)
+    assert times_shown(browser) == pytest.approx(shown, abs=1e-9)
+    assert browser.texts("#selection") == selection
 
 
 def test_getting_around(browser: Browser, imagined: Reported) -> None:
