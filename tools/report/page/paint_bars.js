@@ -68,8 +68,11 @@ class BarPainter {
         for (const [kind, name] of Object.entries({call: 'mpi', polls: 'polls', event: 'ink'})) {
             context.fillStyle = colour(name);
             const wanted = BarKind[/** @type {keyof BarKind} */ (kind)];
+            // The program may compute between its polls, so they leave room for the colours of its samples.
+            const inset = wanted === BarKind.polls ? Math.floor(height / 2) : 0;
             shown.forEach((call, i) => {
-                if (labels.kinds[calls.label[call]] === wanted) context.fillRect(boxes[i][0], top, boxes[i][1], height);
+                if (labels.kinds[calls.label[call]] === wanted)
+                    context.fillRect(boxes[i][0], top + inset, boxes[i][1], height - inset);
             });
         }
 
