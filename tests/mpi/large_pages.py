@@ -44,7 +44,7 @@ def compare_view(browser: Browser, made: Reported) -> None:
 
 
 def test_two_million_calls_are_there_in_full(browser: Browser, long: Reported) -> None:
-    browser.open(long.page, "#time=25.0000501,25.0010501")
+    browser.open(long.page, "#time=12.5000501,12.5010501")
     assert of_run(browser, "[run.calls.begin.length, run.detail.holes]") == [2_000_000, []]
     assert of_run(browser, "timeline.arrows.length") == 40
     compare_view(browser, long)
