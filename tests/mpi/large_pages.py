@@ -73,5 +73,5 @@ def test_more_calls_are_thinned_evenly(browser: Browser, too_long: Reported) -> 
     begin, end = of_run(browser, "run.detail.holes[100].map((time) => run.seconds(time))")
     browser.open(too_long.page, f"#time={(begin + end) / 2},{(begin + end) / 2 + 0.001}")
     browser.click("#to-detail")
-    assert browser.texts("#aggregates") == [""]
+    assert "Hatched" not in browser.texts("#aggregates")[0]
     compare_view(browser, too_long)

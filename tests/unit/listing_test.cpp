@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "output/base/error.hpp"
+#include "output/model/arguments.hpp"
 #include "tests/unit/memory_trace.hpp"
 
 namespace commtrail::listing {
@@ -119,6 +120,15 @@ TEST(Print, FollowsPastTotalsThatAreStillGrowing) {
     late.send(0, 1000, 1100, 1);
     late.add(0, 2000, CallTotals{rank.region, rank.site, RegionId::none, false, 5, {50}, {10}});
     EXPECT_EQ(printed({early, late}, {.follow = true}), printed({late}));
+}
+
+TEST(Print, ShowsOnlyTheArgumentsThatAreWrong) {
+    MemoryTrace trace(2);
+    const Argument invalid{ArgumentKind::invalid, trace.name("count = {0}"), -5};
+    trace.call(0, "MPI_Send", 0, 100, {Argument{ArgumentKind::send_type, trace.name("MPI_INT")}, invalid});
+    const std::string text = argument_text(trace.defined, invalid);
+    EXPECT_NE(text.find("count = -5"), std::string::npos);
+    EXPECT_EQ(printed({trace}), Lines{"0.000000 rank 0 Send " + text + " (100 ns)"});
 }
 
 TEST(Print, KeepsNamesAsText) {

@@ -5,7 +5,10 @@
 #include <array>
 #include <cmath>
 
+#include "output/base/labels.hpp"
+#include "output/model/arguments.hpp"
 #include "output/model/unknown_size.hpp"
+#include "tools/text/json_text.hpp"
 
 namespace commtrail::listing {
 namespace {
@@ -131,6 +134,12 @@ private:
         }
         if (e.kind == Awaited::Kind::request) request(e.request).peer("peer", e.comm, e.peer).tag(e.tag);
         on(e.comm);
+    }
+    /// The other kinds are stored only when they change, so a line with them would mislead.
+    void describe(const Argument& e) {
+        if (!is_complaint(e.kind)) return;
+        const std::string text = argument_text(definitions_, e);
+        item("argument").fact("text", "", std::string_view(json ? json_string(text) : printable(text)));
     }
 
     void describe(const CollectiveBegin& e) {
