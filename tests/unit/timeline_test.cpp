@@ -6,6 +6,7 @@
 
 #include "tests/unit/memory_trace.hpp"
 #include "tools/report/page_data/bars.hpp"
+#include "tools/report/page_data/detail.hpp"
 
 namespace commtrail::analysis {
 namespace {
@@ -90,6 +91,20 @@ TEST(Timeline, KeepsBothCallsOfEachMessageAndTheLastCallsWhileItShrinks) {
         bars.shrink(0.5);
     }
     EXPECT_EQ(bars.calls_in_scope, 2 * rounds);
+}
+
+TEST(Timeline, ShrinksUntilItsPackFits) {
+    std::mt19937 random(1);
+    MemoryTrace trace(2);
+    for (uint64_t time = 0; time < 10'000'000'000; time += 1'000'000) {
+        trace.send(1, time + random() % 100'000, time + 100'000 + random() % 100'000, 0);
+        trace.receive(0, time + 200'000 + random() % 100'000, time + 300'000 + random() % 100'000, 1);
+    }
+    const auto analysis = analyse(trace, {}, Drawing::yes);
+    const size_t whole = page::detail_pack(trace, *analysis, {}, SIZE_MAX).size();
+    EXPECT_TRUE(analysis->timeline->windows.are_whole());
+    EXPECT_LE(page::detail_pack(trace, *analysis, {}, whole * 3 / 4).size(), whole * 3 / 4);
+    EXPECT_GT(analysis->timeline->messages.items().size(), 1000);
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <array>
 #include <cmath>
 
-#include "output/base/labels.hpp"
 #include "output/model/arguments.hpp"
 #include "output/model/unknown_size.hpp"
 #include "tools/text/json_text.hpp"
@@ -139,7 +138,7 @@ private:
     void describe(const Argument& e) {
         if (!is_complaint(e.kind)) return;
         const std::string text = argument_text(definitions_, e);
-        item("argument").fact("text", "", std::string_view(json ? json_string(text) : printable(text)));
+        item("argument").fact("text", "", std::string_view(json ? json_string(text) : text));
     }
 
     void describe(const CollectiveBegin& e) {
