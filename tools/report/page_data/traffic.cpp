@@ -31,8 +31,8 @@ Json matrix_json(const Matrix& matrix, size_t ranks) {
 void add_traffic(Pack& pack, const Analysis& analysis) {
     constexpr size_t most_intercomms = 5000;
     const Definitions& definitions = analysis.definitions;
-    pack.json["messages"] = matrix_json(analysis.traffic.messages, definitions.processes.size());
-    pack.json["oneSided"] = matrix_json(analysis.traffic.one_sided, definitions.processes.size());
+    pack.json["messages"] = matrix_json(analysis.whole_run().traffic.messages, definitions.processes.size());
+    pack.json["oneSided"] = matrix_json(analysis.whole_run().traffic.one_sided, definitions.processes.size());
 
     const auto members = [&](GroupId group) {
         std::vector<WorldRank> ranks = definitions.groups[group].members();
