@@ -9,9 +9,11 @@ namespace commtrail {
 
 /// The MPI library's own definition of `name`.
 inline void* library_symbol(const char* name) {
-    static void* const library = dlopen(COMMTRAIL_MPI_SONAME, RTLD_LAZY | RTLD_NOLOAD);
-    void* const symbol = library != nullptr ? dlsym(library, name) : nullptr;
-    if (symbol == nullptr) throw Error("{} has no {}", COMMTRAIL_MPI_SONAME, name);
+    // Commtrail's preload, if it is there, knows which definitions it hides.
+    static const auto behind_preload =
+        reinterpret_cast<void* (*)(const char*)>(dlsym(RTLD_DEFAULT, "commtrail_untraced"));
+    void* const symbol = behind_preload != nullptr ? behind_preload(name) : dlsym(RTLD_DEFAULT, name);
+    if (symbol == nullptr) throw Error("the MPI library has no {}", name);
     return symbol;
 }
 

@@ -54,3 +54,16 @@ def test_mpi4py(tmp_path: Path) -> None:
     assert "does not know" not in record(tmp_path / "t", 2, ROOT / "bin/python", "-c", script).stderr
     assert len(Archive(tmp_path / "t").of("MPI_IRECV")) == 2
     assert json.loads(run(COMMTRAIL, "check", "--json", tmp_path / "t").stdout)["findings"] == []
+
+
+@pytest.mark.skipif(ROOT.name != "intel" or MPI == "mpi-abi", reason="it is about Intel's own library")
+def test_configure_reads_a_wrapper_like_intels(tmp_path: Path) -> None:
+    """conda-forge does not have Intel's mpicc. This one quotes its paths and orders its words in the same way."""
+    shown = (f'gcc -I"{ROOT.parent}/mpich4/include" -L"{ROOT}/lib" -Xlinker --enable-new-dtags '
+             f'-Xlinker -rpath -Xlinker "{ROOT}/lib" -lmpifort -lmpi -ldl -lrt -lpthread')
+    (tmp_path / "mpicc").write_text(f"#!/bin/sh\necho '{shown}'\n")
+    (tmp_path / "mpicc").chmod(0o755)
+    run(SOURCE / "configure", f"MPICC={tmp_path}/mpicc", cwd=tmp_path, timeout=600)
+    makefile = (tmp_path / "Makefile").read_text()
+    assert f"\nMPI_LIBRARY = {ROOT}/lib/libmpi.so.12\n" in makefile and "\nMPI_NAME = mpich\n" in makefile
+    assert f"-Wl,-rpath -Wl,{ROOT}/lib -lmpi " in makefile
