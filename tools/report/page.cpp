@@ -120,7 +120,8 @@ std::string overview_pack(Trace& trace, const Report& report) {
     page::add_run(pack, names, report.analysis);
     page::add_traffic(pack, report.analysis);
     page::add_samples(pack, names, trace, report.analysis, report.hottest);
-    page::add_flame_graph(pack, names, call_tree(report.analysis, report.activities), report.ranks);
+    const Report& whole = report.with_totals ? *report.with_totals : report;
+    page::add_flame_graph(pack, names, call_tree(whole.analysis, whole.activities), whole.ranks);
     Json& sheets = pack.json["sheets"] = Json::array();
     for (const Sheet& sheet : report.sheets) {
         if (!sheet.title.empty()) sheets.push_back(sheet_json(sheet));
