@@ -43,6 +43,7 @@ class Hosts:
         self.scratch = root / "scratch"
         self.scratch.mkdir()
         self._first_processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._daemons: dict[str, list[tuple[Word, ...]]] = {name: [] for name in ADDRESSES}
         run("mount", "-t", "tmpfs", "run", "/run")
         for folder in ("/run/hosts", "/run/home", "/run/etc", "/run/etc-work"):
             Path(folder).mkdir()
@@ -81,6 +82,9 @@ class Hosts:
         ip(f"link add {name} up master switch type veth peer name eth0 netns {pid}")
         self.run(name, "sh", "-ec", f"ip link set lo up; ip address add {ADDRESSES[name]}/24 dev eth0;"
                                     "ip link set eth0 up")
+        daemons, self._daemons[name] = self._daemons[name], []
+        for command in daemons:
+            self.start_daemon(name, *command)
 
     def power_off(self, name: str) -> None:
         """The host's processes get no time to say anything, to their peers or to a file."""
@@ -105,6 +109,8 @@ class Hosts:
         return result
 
     def start_daemon(self, name: str, *command: Word) -> None:
+        """Now, and whenever the host boots."""
+        self._daemons[name].append(command)
         log = self.root / f"{command[0]}-{name}.log"
         self.run(name, "sh", "-c", 'setsid --fork "$@" >"$0" 2>&1', log, *command)
 

@@ -8,7 +8,7 @@ import pytest
 from archive import Archive
 from flights import flights
 from hosts import NODES, Hosts, own_launcher, wait_until
-from jobs import COMMTRAIL, Word, finish
+from jobs import COMMTRAIL, Word, descendants, finish, kill_all, run
 from slurm import SRUN
 from talks import assert_has_talk, talk
 
@@ -94,7 +94,9 @@ def test_a_node_dies_and_comes_back(hosts: Hosts, tmp_path: Path) -> None:
     wait_until((tmp_path / "talked").exists, "the talk")
     hosts.power_off("node3")
     try:
-        assert finish(job).returncode != 0
+        kill_all(descendants(job.pid)[1:2])  # Hydra would wait for ever for a node that has gone silent.
+        assert "commtrail recover" in finish(job).stderr
+        wait_until(lambda: run("pgrep", "--exact", "talk", status=None).stdout == "", "the end of the other ranks")
         others = own_launcher(["node1", "node2", "node4"])
         assert "lacks rank 2" in hosts.run("login", *others, COMMTRAIL, "recover", "t", cwd=tmp_path).stdout
         assert {event.rank for event in Archive(tmp_path / "t", partial=True).of("MPI_RECV")} == {0, 1, 3}
