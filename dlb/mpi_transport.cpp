@@ -9,7 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Time serving_interval = 40us;
+constexpr Time shortest_interval = 40us;
+constexpr Time longest_interval = 200us;
 constexpr int64_t most_calls_per_serving = 4096;
 // A thief first reads a slot and then claims it. After a long job the victim stays in MPI for a moment, so that the
 // claim does not have to wait until the next job ends.
@@ -132,19 +133,30 @@ void MpiTransport::relax() {
     if (comm_.yield_sometimes() || !layout().one_node()) comm_.progress();
 }
 
+// Over TCP, entering MPI is a system call, and should take no more than a part in 200 of the time. But thieves come in
+// bursts, and wait for each interval. So it grows only with the time for which none has come.
+Time MpiTransport::serving_interval(Time now) const {
+    const Time affordable = std::min(200 * quickest_progress_, (now - undisturbed_since_) / 32);
+    return std::clamp(affordable, shortest_interval, longest_interval);
+}
+
 void MpiTransport::serve_now() {
     const Time arrived = now();
     const Time away = std::max(arrived - served_at_, 1ns);
     const int64_t calls = calls_per_serving_ - std::max<int64_t>(calls_to_skip_ + 1, 0);
-    calls_per_serving_ = std::clamp<int64_t>(serving_interval * calls / away, 1, most_calls_per_serving);
+    calls_per_serving_ = std::clamp<int64_t>(serving_interval(arrived) * calls / away, 1, most_calls_per_serving);
     calls_to_skip_ = calls_per_serving_ - 1;
     served_at_ = arrived;
     served_at_coarse_ = coarse_clock();
 
     comm_.progress();
+    quickest_progress_ = std::min(quickest_progress_, now() - arrived);
     while (away >= long_job && now() - arrived < lingering) comm_.progress();
     // A remote thief's claim blocks the ranks of this node too, so stay in MPI until the thief releases it.
-    while (load(slot(layout().rank).claimed) != 0) relax();
+    while (load(slot(layout().rank).claimed) != 0) {
+        relax();
+        undisturbed_since_ = arrived;
+    }
 }
 
 }  // namespace commtrail::dlb

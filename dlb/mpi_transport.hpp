@@ -65,11 +65,13 @@ private:
         return time.tv_sec * std::nano::den + time.tv_nsec;
     }
 
+    Time serving_interval(Time now) const;
     void serve_now();
     /// The jobs of a new round, or stolen ones, may be far longer than the last.
     void forget_pace() {
         calls_to_skip_ = 0;
         calls_per_serving_ = 1;
+        undisturbed_since_ = now();
     }
     void synchronise_memory() const;
     void complete(MPI_Request& request, int rank);
@@ -82,6 +84,8 @@ private:
     int64_t calls_per_serving_ = 1;
     int64_t served_at_coarse_ = 0;
     Time served_at_{};
+    Time undisturbed_since_{};
+    Time quickest_progress_ = std::chrono::seconds(1);
 
     std::array<MPI_Request, most_questions> questions_;
     std::array<Answer, most_questions> answers_;
