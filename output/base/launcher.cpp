@@ -17,9 +17,20 @@ std::optional<int32_t> number_in(const char* variable) {
     return number >= 0 && number < most_ranks ? std::optional(number) : std::nullopt;
 }
 
+/// Inside a Slurm step, mpiexec passes the step's variables on, beside its own.
+bool is_started_by_mpiexec() { return number_in("OMPI_COMM_WORLD_RANK") || number_in("MPI_LOCALRANKID"); }
+
+/// In `srun --pty bash` only the first task has a shell, whose commands all inherit its rank. The tasks that it starts
+/// inherit the variable too, but have no terminal. The task itself leads its session.
+bool is_typed_in_step() {
+    return std::getenv("SLURM_PTY_PORT") != nullptr && !is_started_by_mpiexec() && getsid(0) != getpid() &&
+           std::ifstream("/dev/tty").is_open();
+}
+
 }  // namespace
 
 std::optional<LauncherRank> launcher_rank() {
+    if (is_typed_in_step()) return std::nullopt;
     constexpr std::pair<const char*, const char*> variables[] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
                                                                  {"PMI_RANK", "PMI_SIZE"},
                                                                  {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"}};
@@ -34,13 +45,8 @@ std::optional<LauncherRank> launcher_rank() {
 }
 
 bool is_only_task_of_step() {
-    const std::optional<int32_t> tasks = number_in("SLURM_STEP_NUM_TASKS");
-    // A launcher that was started inside the step passes the step's variables on, beside its own.
-    if (!tasks || number_in("OMPI_COMM_WORLD_RANK") || number_in("MPI_LOCALRANKID")) return false;
-    if (*tasks == 1) return launcher_rank().value_or(LauncherRank{}).size == 1;
-    // In `srun --pty bash` only the first task has a shell. The tasks that it starts inherit the variable, but have no
-    // terminal. A task itself leads its session.
-    return std::getenv("SLURM_PTY_PORT") != nullptr && getsid(0) != getpid() && std::ifstream("/dev/tty").is_open();
+    return number_in("SLURM_STEP_NUM_TASKS") == 1 && !is_started_by_mpiexec() &&
+           launcher_rank().value_or(LauncherRank{}).size == 1;
 }
 
 }  // namespace commtrail

@@ -16,8 +16,8 @@ struct LauncherRank {
 /// Empty if no launcher has started this process.
 std::optional<LauncherRank> launcher_rank();
 
-/// Whether that rank is of a Slurm step in which this process works alone, as in an interactive shell. It may then be
-/// about to start a job, and no part of one.
+/// Whether that rank is of a Slurm step of one task, such as `srun -n 1 bash -c ...`. The process may then be about to
+/// start a job, and be no part of one.
 bool is_only_task_of_step();
 
 /// Call it between a last message and MPI_Abort. At an abort, Hydra drops the output that it has not yet passed on.

@@ -1,5 +1,7 @@
-/* Jobs for several hosts. In each, all pairs of ranks first trade a message in each of four rounds. */
+/* Jobs for several hosts. In most, all pairs of ranks first trade a message in each of four rounds. */
+#include <dlfcn.h>
 #include <signal.h>
+#include <time.h>
 
 #include "../mpi/programs/expect.h"
 
@@ -37,8 +39,33 @@ static void deadlock(void) {
     for (;;) pause();
 }
 
+/* Two ranks play ping-pong. Half-way, the clock of rank 1 becomes 50 ppm faster, and it prints what that clock read.
+ * See skewed_clock.c. */
+static void change_rate(void) {
+    void (*skew_more)(int) = NULL;
+    *(void**)&skew_more = dlsym(dlopen(NULL, RTLD_NOW), "skew_more");
+    EXPECT(skew_more != NULL);
+    for (int burst = 0; burst < 200; ++burst) {
+        if (burst == 100 && rank == 1) {
+            struct timespec now;
+            clock_gettime(CLOCK_MONOTONIC, &now);
+            skew_more(50);
+            printf("%lld%09ld\n", (long long)now.tv_sec, now.tv_nsec);
+        }
+        for (int turn = 0; turn < 8; ++turn) {
+            if (turn % 2 == rank) {
+                MPI_Send(out, 1, MPI_INT, 1 - rank, 0, WORLD);
+            } else {
+                MPI_Recv(in, 1, MPI_INT, 1 - rank, 0, WORLD, IGNORE);
+            }
+        }
+        usleep(50000);
+    }
+}
+
 int main(int argc, char** argv) {
     const struct Scenario scenarios[] = {
-        {"talk", talk}, {"rest", rest}, {"crash", crash}, {"deadlock", deadlock}, {NULL, NULL}};
+        {"talk", talk}, {"rest", rest}, {"crash", crash}, {"deadlock", deadlock}, {"change-rate", change_rate},
+        {NULL, NULL}};
     return play(argc, argv, scenarios, MPI_THREAD_SINGLE);
 }

@@ -1,5 +1,6 @@
 """The commands on four hosts, under the MPI's own launcher and under Slurm."""
 import json
+import re
 import signal
 from pathlib import Path
 
@@ -7,8 +8,8 @@ import pytest
 
 from archive import Archive
 from flights import flights
-from hosts import NODES, Hosts, own_launcher, wait_until
-from jobs import COMMTRAIL, Word, descendants, finish, kill_all, run
+from hosts import CLOCK_AHEAD_SECONDS, NODES, Hosts, own_launcher, wait_until
+from jobs import COMMTRAIL, Word, build, descendants, finish, kill_all, run
 from slurm import SRUN
 from talks import assert_has_talk, talk
 
@@ -92,6 +93,7 @@ def test_a_node_dies_and_comes_back(hosts: Hosts, tmp_path: Path) -> None:
     job = hosts.start("login", COMMTRAIL, "run", "-o", "t", "--scratch", hosts.scratch, *own_launcher(), talk(),
                       "rest", cwd=tmp_path)
     wait_until((tmp_path / "talked").exists, "the talk")
+    assert "is running" in hosts.run("login", COMMTRAIL, "status", "t", cwd=tmp_path).stdout
     hosts.power_off("node3")
     try:
         kill_all(descendants(job.pid)[1:2])  # Hydra would wait for ever for a node that has gone silent.
@@ -113,6 +115,22 @@ def test_the_balancer_hands_out_each_job_once(hosts: Hosts, launcher: list[Word]
     archive = Archive(tmp_path / "t")
     assert {event.rank for event in archive.of("ENTER", call="dlb work")} == {0, 1, 2, 3}
     assert archive.of("RMA_GET")
+
+
+def test_a_clock_becomes_50_ppm_faster(hosts: Hosts, tmp_path: Path) -> None:
+    shim = build("skewed_clock.c", "-shared", "-fPIC", "-Wl,--as-needed", name="skewed_clock.so")
+    changed_at = int(hosts.run("login", COMMTRAIL, "run", "-o", "t", *own_launcher(NODES[:2]), "sh", "-c",
+                               'LD_PRELOAD=$LD_PRELOAD:$0 exec "$@"', shim, talk(), "change-rate", cwd=tmp_path).stdout)
+    latencies = flights(Archive(tmp_path / "t"))
+    assert len(latencies) == 1600 and sum(ticks < 0 for ticks in latencies) == 0
+    rows = re.findall(r"^CLOCK_OFFSET +1 .*Time: (\d+), Offset: ([-+]?\d+)",
+                      run("otf2-print", "-C", tmp_path / "t/traces.otf2").stdout, re.MULTILINE)
+    offsets = [(int(time), int(offset)) for time, offset in rows]
+    (start, first), (end, last) = next(pair for pair in zip(offsets, offsets[1:]) if pair[1][0] >= changed_at)
+    true_offset = (CLOCK_AHEAD_SECONDS["node1"] - CLOCK_AHEAD_SECONDS["node2"]) * 10**9
+    error = first - true_offset + (last - first) * (changed_at - start) / (end - start)
+    print(f"{len(offsets)} offsets, {error:.0f} ns off at the change; the quickest message took {min(latencies)} ns")
+    assert abs(error) < 60_000  # A straight line is off by twice that or more.
 
 
 def test_a_slow_link(hosts: Hosts, tmp_path: Path) -> None:

@@ -28,6 +28,14 @@ def test_in_an_interactive_step(slurm: Slurm, tmp_path: Path, step: list[Word]) 
     assert_has_talk(tmp_path / "t", partial=True)
 
 
+def test_recovery_is_typed_in_an_interactive_step(slurm: Slurm, tmp_path: Path) -> None:
+    slurm.hosts.run("login", *own_launcher(["node1", "node1"]), COMMTRAIL, "run", "-o", "t", talk(), "crash",
+                    cwd=tmp_path, status=None)
+    step = line(*SRUN, "--nodes=4", "--pty", "bash", "-c", line(COMMTRAIL, "recover", "t") + "; true")
+    slurm.hosts.run("login", "script", "--quiet", "--command", step, "typescript", cwd=tmp_path)
+    assert (tmp_path / "t/traces.otf2").exists() and not (tmp_path / "t/journal").exists()
+
+
 def test_mpiexec_in_an_interactive_step_of_an_allocation(slurm: Slurm, tmp_path: Path) -> None:
     shell = line(COMMTRAIL, "run", "-o", "t", *mpiexec(4), talk(), "crash")
     result = slurm.hosts.run("login", "salloc", "--nodes=4", "srun", "--overlap", "--preserve-env", "-N1", "-n1",

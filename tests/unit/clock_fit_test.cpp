@@ -136,6 +136,7 @@ TEST(ClockFit, FollowsAClockThatOnlyTheWayRoundARingProvesWrong) {
 
 TEST(ClockFit, FollowsManyClocksThatWander) {
     std::vector<Error> errors;
+    errors.reserve(16);
     for (int clock = 0; clock < 16; ++clock) {
         errors.emplace_back(
             [=](double time) { return 40'000 * std::sin(clock + time / second * (1 + clock % 3) / 100); });
