@@ -48,7 +48,9 @@ def test_mpiexec_in_an_interactive_step_of_an_allocation(slurm: Slurm, tmp_path:
                                     mpiexec(4)], ids=["srun", "srun-too", "hidden", "mpiexec"])
 def test_a_batch_job_that_exports_nothing(slurm: Slurm, tmp_path: Path, launch: list[Word]) -> None:
     settings = line("export", *(f"{name}={value}" for name, value in ENVIRONMENT.items()
-                                if name.startswith("OMPI_") or name in OVER_TCP))
+                                if name.startswith(("OMPI_", "PRTE_")) or name in OVER_TCP))
+    if MPI == "openmpi" and launch == mpiexec(4):
+        settings += " SLURM_EXPORT_ENV=PATH,HOME"  # Traced or not, its daemons do not start without.
     job = slurm.submit(tmp_path, f"{settings}\n{line(COMMTRAIL, 'run', '-o', 't', *launch, talk(), 'talk')}",
                        "--export=NONE")
     assert "4 ranks ran" in slurm.output(tmp_path, job)
@@ -103,7 +105,7 @@ def configured_list() -> Iterator[None]:
     file.unlink()
 
 
-@pytest.mark.skipif(MPI != "openmpi", reason="it is a parameter of Open MPI")
+@pytest.mark.skipif(MPI != "openmpi" or "prterun" in str(mpiexec(1)[0]), reason="only Open MPI's mpirun reads it")
 def test_a_list_of_variables_in_a_configuration_file(hosts: Hosts, configured_list: None, tmp_path: Path) -> None:
     result = hosts.run("login", COMMTRAIL, "run", "-o", "t", *own_launcher(), "sh", "-c",
                        'echo $OF_THE_SITE; exec "$0" talk', talk(), env={"OF_THE_SITE": "kept"}, cwd=tmp_path)

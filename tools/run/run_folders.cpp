@@ -98,6 +98,8 @@ void RunFolders::settle(const TraceFolder& folder, const Settings& settings) con
     for (const auto deadline = std::chrono::steady_clock::now() + journal::heartbeat_timeout;
          runs() && std::chrono::steady_clock::now() < deadline;)
         usleep(20'000);
+    // On another node, such a rank has left a heartbeat that may still count.
+    journal::wait_for_next_heartbeat(folder.list_journals(), folder.end_of_job());
     if (!is_ours(folder)) return;  // It was another's job, still inside MPI_Init.
     const Status status = read_status(folder);
     if (!status.all_finished)
