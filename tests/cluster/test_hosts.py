@@ -93,7 +93,7 @@ def test_a_node_dies_and_comes_back(hosts: Hosts, tmp_path: Path) -> None:
     job = hosts.start("login", COMMTRAIL, "run", "-o", "t", "--scratch", hosts.scratch, *own_launcher(), talk(),
                       "rest", cwd=tmp_path)
     wait_until((tmp_path / "talked").exists, "the talk")
-    assert "is running" in hosts.run("login", COMMTRAIL, "status", "t", cwd=tmp_path).stdout
+    assert "last heartbeat" in hosts.run("login", COMMTRAIL, "status", "t", cwd=tmp_path, status=2).stderr
     hosts.power_off("node3")
     try:
         kill_all(descendants(job.pid)[1:2])  # Hydra would wait for ever for a node that has gone silent.

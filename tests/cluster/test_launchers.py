@@ -16,12 +16,17 @@ def line(*words: Word) -> str:
     return shlex.join(str(word) for word in words)
 
 
+def typed(command: str) -> str:
+    """Only the first task of a step reads the terminal. The shells of the others end at once."""
+    return f'[ "$SLURM_PROCID" = 0 ] && {command}; true'
+
+
 @pytest.mark.parametrize("step", [["srun", "-n", 1], [*SRUN, "-n", 1], ["srun", "--nodes=4", "--pty"]],
                          ids=["plain", "with-pmi", "terminal"])
 def test_in_an_interactive_step(slurm: Slurm, tmp_path: Path, step: list[Word]) -> None:
     # Inside the step, Open MPI would look for the nodes in Slurm's variables.
     launch = "unset SLURM_JOBID SLURM_NODELIST PMIX_RANK; exec " + line(*own_launcher(), talk(), "crash")
-    shell = line(COMMTRAIL, "run", "-o", "t", "sh", "-c", launch) + " 2>errors; true"
+    shell = typed(line(COMMTRAIL, "run", "-o", "t", "sh", "-c", launch) + " 2>errors")
     slurm.hosts.run("login", "script", "--quiet", "--command", line(*step, "bash", "-c", shell), "typescript",
                     cwd=tmp_path)
     assert "CRASH: rank 3 died first" in (tmp_path / "errors").read_text()
@@ -31,7 +36,7 @@ def test_in_an_interactive_step(slurm: Slurm, tmp_path: Path, step: list[Word]) 
 def test_recovery_is_typed_in_an_interactive_step(slurm: Slurm, tmp_path: Path) -> None:
     slurm.hosts.run("login", *own_launcher(["node1", "node1"]), COMMTRAIL, "run", "-o", "t", talk(), "crash",
                     cwd=tmp_path, status=None)
-    step = line(*SRUN, "--nodes=4", "--pty", "bash", "-c", line(COMMTRAIL, "recover", "t") + "; true")
+    step = line(*SRUN, "--nodes=4", "--pty", "bash", "-c", typed(line(COMMTRAIL, "recover", "t")))
     slurm.hosts.run("login", "script", "--quiet", "--command", step, "typescript", cwd=tmp_path)
     assert (tmp_path / "t/traces.otf2").exists() and not (tmp_path / "t/journal").exists()
 
