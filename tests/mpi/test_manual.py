@@ -36,6 +36,7 @@ def test_no_example_is_left_out() -> None:
         (README, "Commtrail"): 3,  # tests/portability runs the first and the last.
         (TRACING, "Three ways to start"): 2,  # The second is a whole build, and is not run.
         (TRACING, "Annotations"): 1,  # test_installation.py runs it.
+        (TRACING, "The size of a trace"): 1, (VIEWING, "The report as a page"): 1,
         (HANGS, "Where is my job?"): 1, (HANGS, "After a crash"): 1, (HANGS, "Running out of room"): 1,
         (CLUSTERS, "Clusters"): 2, (CLUSTERS, "After a crash"): 1}
 
@@ -84,6 +85,13 @@ def test_three_ways_to_start(terminal: Terminal, way: int) -> None:
     line = examples(TRACING, "Three ways to start")[0].splitlines()[way]
     assert "t/traces.otf2" in terminal.type(line.replace("PREFIX", str(PREFIX))).stderr
     assert Archive(terminal.folder / "t").calls(3)["MPI_Allreduce"] == 4
+
+
+@pytest.mark.once
+def test_a_profile_and_its_page(terminal: Terminal) -> None:
+    assert "MPI_Allreduce" in terminal.type(examples(TRACING, "The size of a trace")[0]).stdout
+    terminal.type(examples(VIEWING, "The report as a page")[0].replace(" t ", " p "))
+    assert (terminal.folder / "report.html").stat().st_size > 0
 
 
 @pytest.mark.once
