@@ -6,6 +6,8 @@
 #include <bitset>
 #include <deque>
 #include <random>
+#include <string>
+#include <vector>
 
 namespace commtrail::arguments {
 namespace {
@@ -43,6 +45,25 @@ TEST(Buffers, OverlapOnlyWhereTheyShareAByte) {
     }
 }
 
+TEST(Buffers, APlaceIsTakenAgainOnlyAboveTheSameBuffersAndWithoutAnOverlap) {
+    OpenBuffers open;
+    const auto repeated = [&](const std::vector<int64_t>& begins) {
+        std::string places;
+        open.drop_ended();
+        for (const int64_t begin : begins) {
+            const OpenBuffers::Description description{nullptr, begin, 1};
+            const bool is_repeated = open.add_again(description, true);
+            if (!is_repeated) open.add(strided(begin, 1, 8, 8), true, description);
+            places += is_repeated ? 'y' : 'n';
+        }
+        return places;
+    };
+    EXPECT_EQ(repeated({8, 40, 24}), "nnn");
+    EXPECT_EQ(repeated({8, 40, 24}), "yyy");
+    EXPECT_EQ(repeated({8, 20, 24}), "ynn");
+    EXPECT_EQ(repeated({8, 20, 24}), "yyn");
+}
+
 TEST(Buffers, AnOldRequestIsFoundBehindManyThatHaveEnded) {
     OpenBuffers open;
     std::deque<Request> requests;
@@ -52,7 +73,7 @@ TEST(Buffers, AnOldRequestIsFoundBehindManyThatHaveEnded) {
         request.active = true;
         request.request = RequestId{requests.size()};
         open.drop_ended();
-        open.add(strided(begin, 1, 8, 8), true);
+        open.add(strided(begin, 1, 8, 8), true, {});
         open.assign(&request);
     };
     const auto owner = [&](int64_t begin) {

@@ -37,6 +37,24 @@ std::optional<OpenBuffers::Conflict> OpenBuffers::find_conflict(const Buffer& bu
     return std::nullopt;
 }
 
+void OpenBuffers::add(const Buffer& buffer, bool is_written, const Description& description) {
+    if (size_ == capacity) make_room();
+    const auto touches_it = [&](const Entry& other) {
+        return buffer.begin < other.buffer.end && other.buffer.begin < buffer.end && (is_written || other.is_written) &&
+               shared_bytes(buffer, other.buffer);
+    };
+    const Entry* const first = &entries_[1];
+    const bool is_alone = !may_conflict(buffer, is_written) || std::none_of(first, first + size_, touches_it);
+    unchanged_ = ++size_;
+    Entry& entry = entries_[size_];
+    entry.description = is_alone ? description : Description{};
+    entry.buffer = buffer;
+    entry.is_written = is_written;
+    entry.request = nullptr;
+    extend_hulls(size_);
+    ++unowned_;
+}
+
 void OpenBuffers::make_room() {
     Entry* const first = &entries_[1];
     Entry* const unowned = first + size_ - unowned_;

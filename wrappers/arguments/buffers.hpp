@@ -34,6 +34,15 @@ public:
         int64_t bytes;  ///< From `shared_bytes`.
     };
 
+    /// A buffer as the program gives it. Without a count it equals no other.
+    struct Description {
+        const void* address = nullptr;
+        int64_t count = 0;
+        uint64_t type = 0;  ///< Its serial number.
+
+        bool operator==(const Description&) const = default;
+    };
+
     bool empty() const { return size_ == 0; }
     void clear() { size_ = unowned_ = 0; }
     /// A call may have ended requests.
@@ -55,17 +64,19 @@ public:
     /// An open request that uses bytes of `buffer`, where at least one of the two writes them.
     std::optional<Conflict> find_conflict(const Buffer& buffer, bool is_written) const;
 
-    /// For the request that the call in progress is going to open.
-    [[gnu::always_inline]] void add(const Buffer& buffer, bool is_written) {
-        if (size_ == capacity) [[unlikely]]
-            make_room();
-        Entry& entry = entries_[++size_];
-        entry.buffer = buffer;
-        entry.is_written = is_written;
+    /// A loop posts the same buffers in the same order. If this one has had the next place before, above the same
+    /// others and without touching them, it takes that place again.
+    [[gnu::always_inline]] bool add_again(const Description& description, bool is_written) {
+        if (size_ >= unchanged_) return false;
+        Entry& entry = entries_[size_ + 1];
+        if (entry.description != description || entry.is_written != is_written) return false;
         entry.request = nullptr;
-        extend_hulls(size_);
+        ++size_;
         ++unowned_;
+        return true;
     }
+    /// For the request that the call in progress is going to open.
+    void add(const Buffer& buffer, bool is_written, const Description& description);
     /// Gives the buffers that the call has added to its request, which may be null.
     [[gnu::always_inline]] void assign(const Request* request) {
         if (request == nullptr || request->request == RequestId::none) return;
@@ -87,6 +98,7 @@ private:
         Hull with(const Buffer& buffer) const { return {std::min(begin, buffer.begin), std::max(end, buffer.end)}; }
     };
     struct Entry {
+        Description description;  ///< Empty if the buffer touches one below it.
         Buffer buffer;
         Hull all;  ///< Of this buffer and those below it.
         Hull written;
@@ -108,7 +120,8 @@ private:
     void make_room();
 
     size_t size_ = 0;
-    size_t unowned_ = 0;  ///< On top: those of the call in progress.
+    size_t unchanged_ = 0;  ///< Up to here, entries above the top still have the same ones below them.
+    size_t unowned_ = 0;    ///< On top: those of the call in progress.
     uint64_t completions_ = 0;
     std::array<Entry, capacity + 1> entries_{};  ///< The first has only empty hulls.
 };

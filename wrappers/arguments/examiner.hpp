@@ -20,6 +20,7 @@ struct Data {
     MPI_Datatype type{};
     DatatypeSlot* known = nullptr;
 
+    OpenBuffers::Description description() const { return {address, count, known->serial}; }
     /// The same for `blocks` times as many elements.
     Data times(int blocks) const { return {address, count * blocks, type, known}; }
 };
@@ -113,13 +114,17 @@ public:
         if (form == Form::persistent || (form == Form::blocking && open.empty())) return;
         if (ThreadState::count.load(std::memory_order_relaxed) != 1) return open.clear();
         open.drop_ended();
+        if (form == Form::nonblocking && (read.known == nullptr) != (written.known == nullptr)) {
+            const bool writes = written.known != nullptr;
+            if (open.add_again(writes ? written.description() : read.description(), writes)) return;
+        }
         const Buffer source = buffer_of(read);
         const Buffer target = buffer_of(written);
         if (!source.empty() && open.may_conflict(source, false)) note_overlap(*this, Buffer(source), false, nullptr);
         if (!target.empty() && open.may_conflict(target, true)) note_overlap(*this, Buffer(target), true, nullptr);
         if (form == Form::blocking) return;
-        if (!source.empty()) open.add(source, false);
-        if (!target.empty()) open.add(target, true);
+        if (!source.empty()) open.add(Buffer(source), false, read.description());
+        if (!target.empty()) open.add(Buffer(target), true, written.description());
     }
 
     /// What follows the other arguments: a status, a request, or an info and a request.

@@ -11,6 +11,7 @@ namespace {
 
 /// Guards all changes.
 std::atomic<bool> busy = false;
+uint64_t last_serial = 0;
 
 /// The types whose slot was taken. The table uses its entries again, and a slot cannot be moved.
 struct Displaced {
@@ -36,6 +37,7 @@ DatatypeSlot* find_known(MPI_Datatype type) {
     const auto fill = [&](DatatypeSlot& slot) -> DatatypeSlot& {
         static_cast<Datatype&>(slot) = facts;
         slot.size = {static_cast<uint64_t>(std::max<MPI_Count>(size, 0))};
+        slot.serial = ++last_serial;
         slot.has_layout.store(false, std::memory_order_relaxed);
         slot.key.store(key_of(type), std::memory_order_release);
         return slot;

@@ -30,7 +30,7 @@ struct Datatype {
 
 /// A datatype has the slot that its handle names, if that was free when the type was made. It keeps the slot until it
 /// is freed, so a reader needs no lock: MPI forbids freeing a type while another thread passes it to a call.
-struct alignas(64) DatatypeSlot : Datatype {
+struct alignas(128) DatatypeSlot : Datatype {
     static constexpr uint64_t vacant = 0;
     /// Set in the key of a type that has been freed.
     static constexpr uint64_t freed_bit = uint64_t{1} << 63;
@@ -38,6 +38,7 @@ struct alignas(64) DatatypeSlot : Datatype {
     std::atomic<bool> has_layout = false;
     std::atomic<uint64_t> key = vacant;
     Layout layout;
+    uint64_t serial = 0;  ///< Unlike a handle, it is never used again.
 };
 inline std::array<DatatypeSlot, 512> datatype_slots;
 
