@@ -160,6 +160,8 @@ private:
     }
 
     void reject(const Occurrence& at, const Frame& call, const Argument& argument) {
+        // A wrong window is an `invalid` argument. Open MPI also gives this class where it cannot make a window.
+        if (definitions_.name(argument.text).starts_with("MPI_ERR_WIN:")) return;
         if (argument.kind == ArgumentKind::rejected && one_sided_.explains_failure(at, call.kind)) return;
         evidence_.findings.add(Fault::invalid_argument, at, raw(argument.text),
                                [&] { return argument_text(definitions_, argument); });
