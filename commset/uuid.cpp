@@ -1,6 +1,6 @@
 #include "commset/uuid.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 #include <xxhash.h>
 

@@ -1,5 +1,5 @@
 // The MPI program behind `commtrail demo`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dlb/demos/demos.hpp"
 #include "output/base/launcher.hpp"

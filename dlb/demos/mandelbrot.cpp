@@ -1,5 +1,5 @@
 // The upper half of the Mandelbrot set. A row is a job, and those near the real axis cost the most.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 #include "dlb/demos/workload.hpp"
 
 #include <commtrail/annotate.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dlb/numbering.hpp"
 

@@ -1,7 +1,7 @@
 // The exception for bad usage or input. Its text says what happened, to which file or rank, and what to do next.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -1,7 +1,7 @@
 // Messages for a terminal. They may quote any name or path, so their control characters are escaped.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <string>

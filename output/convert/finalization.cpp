@@ -1,6 +1,6 @@
 #include "output/convert/finalization.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/base/error.hpp"
 #include "output/folder/staging.hpp"

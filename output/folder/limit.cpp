@@ -1,6 +1,6 @@
 #include "output/folder/limit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 

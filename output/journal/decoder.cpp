@@ -42,7 +42,8 @@ Decoder::Decoder(const PlacedJournal& process, uint32_t thread, Purpose purpose,
       careful_(first_block != 0 || !process.is_whole()),
       call_sites_(process.calls.size()),
       longest_counted_{static_cast<uint64_t>(std::llround(longest_counted_ns * process.ticks_per_nanosecond()))} {
-    for (const PlacedJournal::Call& call : process.calls) callees_.push_back({call, {}, !call.is_mpi});
+    for (const PlacedJournal::Call& call : process.calls)
+        callees_.push_back({call, {}, !call.is_mpi || call.bounds_run});
     top_->callee = &callees_.emplace_back();
     for (const OpenHandle& entry : process.journal.open_handles) {
         if (entry.active) pending_.insert(entry.request);

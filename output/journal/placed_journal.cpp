@@ -4,6 +4,7 @@
 
 #include "output/journal/decoder.hpp"
 #include "output/journal/sample_decoder.hpp"
+#include "output/mpi/function_kind.hpp"
 
 namespace commtrail::journal {
 
@@ -24,7 +25,8 @@ void PlacedJournal::place(IdMap map) {
     LocalDefinitions& local = journal.definitions;
     for (const CallSite& call_site : local.call_sites) {
         const bool is_mpi = call_site.region != RegionId::none && local.regions[call_site.region].is_mpi();
-        calls.add({ids(call_site.region), ids(call_site.site), is_mpi});
+        calls.add(
+            {ids(call_site.region), ids(call_site.site), is_mpi, bounds_run(function_kind(local, call_site.region))});
     }
 }
 

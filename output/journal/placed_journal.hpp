@@ -31,6 +31,7 @@ struct PlacedJournal {
         RegionId region = RegionId::none;
         SiteId site = SiteId::none;
         bool is_mpi = false;
+        bool bounds_run = false;  ///< It starts or ends MPI. Packs do not store this.
     };
 
     ProcessJournal journal;

@@ -1,6 +1,6 @@
 #include "output/model/arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/base/labels.hpp"
 #include "output/model/definitions.hpp"

@@ -67,6 +67,7 @@ constexpr bool starts_mpi(FunctionKind kind) { return is_one_of(kind, FunctionKi
 constexpr bool ends_mpi(FunctionKind kind) {
     return is_one_of(kind, FunctionKind::finalize, FunctionKind::session_finalize);
 }
+constexpr bool bounds_run(FunctionKind kind) { return starts_mpi(kind) || ends_mpi(kind); }
 constexpr bool is_test(FunctionKind kind) { return is_one_of(kind, FunctionKind::test, FunctionKind::test_all); }
 constexpr bool is_poll(FunctionKind kind) {
     return is_test(kind) || is_one_of(kind, FunctionKind::immediate_probe, FunctionKind::request_peek);

@@ -1,6 +1,6 @@
 #include "output/mpiuse/writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

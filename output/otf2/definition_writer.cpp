@@ -1,6 +1,6 @@
 #include "output/otf2/definition_writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "output/otf2/repair.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

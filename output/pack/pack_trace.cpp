@@ -9,6 +9,7 @@
 #include "output/journal/block_file.hpp"
 #include "output/journal/sample_decoder.hpp"
 #include "output/merge/outcome.hpp"
+#include "output/mpi/function_kind.hpp"
 
 namespace commtrail::pack {
 namespace {
@@ -130,6 +131,8 @@ std::shared_ptr<PlacedJournal> PackTrace::load(WorldRank rank, std::vector<std::
         for (journal::Block& block : thread.blocks) block.store = store;
     }
     process->journal.set_samples_apart();
+    for (PlacedJournal::Call& call : process->calls)
+        call.bounds_run = bounds_run(function_kind(definitions(), call.region));
     return process;
 }
 

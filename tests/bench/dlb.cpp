@@ -1,6 +1,6 @@
 // Times the balancer beside a static split and a shared counter. With an argument, which says where they are, each
 // rank is a node of its own.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <commtrail/dlb.hpp>
 
 #include <algorithm>
@@ -138,8 +138,7 @@ int main(int argc, char** argv) {
         Schemes schemes(apart ? 1 : 0);
         if (rank == 0) {
             fmt::print("\n{:<54}    static   counter  stealing  (its range in {} runs)\n",
-                       fmt::format("{} ranks on {}", ranks, apart ? argv[1] : "one node"),
-                       repetitions);
+                       fmt::format("{} ranks on {}", ranks, apart ? argv[1] : "one node"), repetitions);
         }
         report_overheads(schemes);
         for (const int work_ms : {100, 5}) {

@@ -1,5 +1,5 @@
 // Runs the balancer's protocol on a simulated cluster, and reports its steals and how long it takes to terminate.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,5 +1,5 @@
 // Writes the journals of an imagined job that was killed in a deadlock: make-journals PATTERN RANKS EVENTS FOLDER.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/base/error.hpp"
 #include "tests/unit/journal_maker.hpp"

@@ -1,5 +1,5 @@
 // Writes the OTF2 archive of an imagined job of any size, with no MPI: make-trace PATTERN RANKS EVENTS FOLDER.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdio>

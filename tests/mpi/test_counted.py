@@ -18,6 +18,7 @@ def test_short_local_calls_are_counted_exactly_and_long_ones_stored(tmp_path: Pa
 
     totals = [total for total in trace.totals if total.text("Region") == "MPI_Type_vector"]
     assert [total.call for total in totals] == ["", "solve", ""]
+    assert all(totals[-1].time <= enter.time for enter in trace.of("ENTER", call="MPI_Finalize"))
     assert {trace.path(total)[0] for total in totals} == {("typed_sends", site("counted.c", "vector"))}
     assert all(total["LongestTicks"] <= total["BusyTicks"] for total in totals)
 

@@ -54,7 +54,8 @@ def test_a_request_outlives_its_thread_and_its_communicator(tmp_path: Path) -> N
 
 
 def test_short_lived_threads_leak_nothing(tmp_path: Path) -> None:
-    record(tmp_path / "t", 1, build("threads.c"), "short-lived")
+    # The sampler takes some memory once, at a time that depends on the load.
+    record(tmp_path / "t", 1, build("threads.c"), "short-lived", options=["--sample-rate", 0])
     definitions = run("otf2-print", "-G", tmp_path / "t/traces.otf2").stdout
     # The first from each site also records its two types, and that it has no wildcard.
     assert definitions.count("# Events: 6,") + definitions.count("# Events: 9,") == 2000

@@ -1,7 +1,7 @@
 // The results of a check, on traces that are written by hand.
 #include "tools/check/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <numeric>

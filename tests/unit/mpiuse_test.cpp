@@ -1,5 +1,5 @@
 // The reader and writer of SWIFT logs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <random>

@@ -1,5 +1,5 @@
 // Every kind of event and definition survives being written and read.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <random>

@@ -1,7 +1,7 @@
 // The definitions and journals of a job that never ran, at any size.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/folder/folder.hpp"
 #include "output/journal/stream.hpp"

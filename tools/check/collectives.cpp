@@ -1,6 +1,6 @@
 #include "tools/check/collectives.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/model/definition_labels.hpp"
 #include "tools/check/exchanges.hpp"

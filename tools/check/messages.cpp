@@ -1,6 +1,6 @@
 #include "tools/check/messages.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

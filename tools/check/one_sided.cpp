@@ -1,6 +1,6 @@
 #include "tools/check/one_sided.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

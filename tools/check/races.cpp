@@ -1,6 +1,6 @@
 #include "tools/check/races.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace commtrail::checking {
 

@@ -1,5 +1,5 @@
 // An unsafe cycle as text.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "tools/export/trace_events.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "tools/print/details.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "tools/recover/recover_command.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/base/error.hpp"
 #include "output/base/terminal.hpp"

@@ -1,5 +1,5 @@
 // commtrail unpack
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/base/error.hpp"
 #include "output/base/labels.hpp"

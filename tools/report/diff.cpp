@@ -1,6 +1,6 @@
 #include "tools/report/diff.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

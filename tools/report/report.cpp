@@ -1,6 +1,6 @@
 #include "tools/report/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <set>

@@ -1,6 +1,6 @@
 #include "tools/run/run_folders.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // The status as a screen of text.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "tools/text/warnings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/base/labels.hpp"
 

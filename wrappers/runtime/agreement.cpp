@@ -1,6 +1,6 @@
 #include "wrappers/runtime/agreement.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "wrappers/runtime/recorder.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <fstream>

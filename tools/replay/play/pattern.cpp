@@ -1,6 +1,6 @@
 #include "tools/replay/play/pattern.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <algorithm>

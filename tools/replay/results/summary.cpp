@@ -1,6 +1,6 @@
 #include "tools/replay/results/summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/model/definition_labels.hpp"
 

@@ -1,5 +1,5 @@
 // The summary for people.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/base/labels.hpp"
 #include "output/base/text_table.hpp"

@@ -1,6 +1,7 @@
 #include "tools/report/causes/findings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tools/report/causes/inquiry.hpp"
 

@@ -2,7 +2,7 @@
 // change, and has `conclude` predict the gain.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/base/labels.hpp"
 #include "tools/analysis/totals/function_times.hpp"

@@ -1,6 +1,6 @@
 #include "tools/report/causes/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/model/definition_labels.hpp"
 
