@@ -17,9 +17,6 @@ namespace commtrail::analysis {
 enum class ContextId : uint32_t { none = UINT32_MAX };
 enum class RowId : uint32_t { none = UINT32_MAX };
 
-/// A run lies between these calls, so every sum leaves their time out or shows it separately.
-inline bool bounds_run(FunctionKind kind) { return starts_mpi(kind) || ends_mpi(kind); }
-
 /// A region, entered by a call path, inside a user region. Equal names and equal paths have one id here, however many
 /// the trace gives them.
 struct CallContext {

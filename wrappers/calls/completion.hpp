@@ -31,7 +31,7 @@ inline bool has_run(int error) {
                                                      int result = MPI_SUCCESS) {
     Bytes bytes = bytes_in(status);
     if (result != MPI_SUCCESS) [[unlikely]]
-        bytes = truncated_size(is_mpich ? Bytes{} : bytes);  // MPICH may leave the count of an earlier message.
+        bytes = truncated_size(is_open_mpi ? bytes : Bytes{});  // MPICH may leave the count of an earlier message.
     return {comm, Rank{status.MPI_SOURCE}, Tag{status.MPI_TAG}, bytes, request};
 }
 

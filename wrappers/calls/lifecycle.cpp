@@ -73,7 +73,7 @@ constexpr auto init = [](auto& call, auto...) {
 constexpr auto finalize = [](auto& call) {
     Collective(call, Operation::destroy_handle, MPI_COMM_WORLD).begin_blocking();
     // MPICH would run the callback only as the last session ends.
-    if (is_mpich && job().has_sessions()) end_world(call);
+    if (!is_open_mpi && job().has_sessions()) end_world(call);
     finalizing = &call;
     const int result = call.forward_unchecked();
     finalizing = nullptr;
