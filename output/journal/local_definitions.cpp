@@ -21,6 +21,10 @@ struct Adder {
     }
     void operator()(Defines, Limit& limit) const { into.limit = std::move(limit); }
     void operator()(Defines, BlockOfTotals& totals) const { into.final_totals.push_back(std::move(totals)); }
+    void operator()(Defines, GapCause& gap) const {
+        if (gap.kind > GapKind::left_out) throw Malformed();
+        into.own_gaps.push_back(std::move(gap));
+    }
     void operator()(Defines, Identity& identity) const {
         const bool placed = raw(identity.rank) >= 0 && raw(identity.rank) < identity.size;
         if (identity.size < 0 || identity.size > most_ranks || (!placed && identity.rank != WorldRank::none))

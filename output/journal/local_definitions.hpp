@@ -67,6 +67,7 @@ struct LocalDefinitions : Definitions {
     Table<CallSiteId, CallSite> call_sites;
     Limit limit;
     std::vector<BlockOfTotals> final_totals;  ///< Of a process that packs its blocks, for the summary of its job.
+    std::vector<GapCause> own_gaps;           ///< Those that the process has stated itself.
 };
 
 COMMTRAIL_FIELDS(Group::Run, r.first, r.stride, r.end)
@@ -83,6 +84,7 @@ COMMTRAIL_FIELDS(ClockSample, r.ticks, r.monotonic_ns, r.date_ns)
 COMMTRAIL_FIELDS(ClockOffset, r.local, r.offset)
 COMMTRAIL_FIELDS(Identity, r.run, r.job, r.rank, r.size, r.process, r.clock, r.counts_nanoseconds, r.first, r.latest,
                  r.offsets, r.budget, r.has_call_paths, r.paused, r.finished)
+COMMTRAIL_FIELDS(GapCause, r.kind, r.text)
 COMMTRAIL_FIELDS(Limit, r.journal, r.archive, r.origin)
 COMMTRAIL_FIELDS(BlockOfTotals, r.stream, r.sequence, r.time, r.last_request, r.records)
 COMMTRAIL_FIELDS(Vocabulary, r.counters, r.values, r.calls)
@@ -116,6 +118,7 @@ enum class Defines : uint8_t {
     value,
     limit,
     final_totals,
+    gap,
 };
 
 /// Calls `visit(what, values...)` for each record in `bytes`. Throws Malformed.
@@ -144,6 +147,7 @@ void for_each_definition(std::string_view bytes, Visit&& visit) {
             case Defines::value: take(NameId()); break;
             case Defines::limit: take(Limit()); break;
             case Defines::final_totals: take(BlockOfTotals()); break;
+            case Defines::gap: take(GapCause()); break;
             default: throw Malformed();
         }
     }

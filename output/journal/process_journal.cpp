@@ -70,6 +70,7 @@ void load_definitions(const Files& files, const LiveFile& live, ProcessJournal& 
         journal.damage.emplace_back("some definitions are lost, and with them the events that use them");
     }
     drop_dangling_references(journal.definitions);
+    journal.gaps.insert(journal.gaps.end(), journal.definitions.own_gaps.begin(), journal.definitions.own_gaps.end());
 }
 
 void keep_tail(std::vector<Block>& blocks, uint64_t bytes) {

@@ -44,7 +44,6 @@ void calibrate(Timeline& timeline, const journal::PlacedJournal& reference);
 namespace journal {
 COMMTRAIL_FIELDS(Location, r.rank, r.thread, r.events)
 COMMTRAIL_FIELDS(Decoder::Usage, r.calls, r.time)
-COMMTRAIL_FIELDS(GapCause, r.kind, r.text)
 COMMTRAIL_FIELDS(Outcome, r.processes, r.locations, r.samples, r.begin, r.end, r.process_time, r.usage, r.gaps)
 }  // namespace journal
 

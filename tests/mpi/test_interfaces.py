@@ -43,6 +43,7 @@ def test_no_function_vanishes_unremarked(tmp_path: Path, newer: Path, function: 
     assert (f"does not know the arguments of {function}" in result.stderr) == is_named
     trace = Archive(tmp_path / "t")
     assert trace.calls(0) == {"MPI_Init": 1, "MPI_Finalize": 1} | ({function: 1} if is_recorded else {})
+    assert [function in gap for gap in trace.properties("gap")] == [True] * is_named
     assert all("newer_mpi.c" in event.site for event in trace.of("ENTER", call=function))
 
 

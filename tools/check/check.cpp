@@ -38,6 +38,8 @@ public:
         for (const Gap& gap : definitions_.gaps) {
             for (const WorldRank rank : gap.ranks) {
                 if (gap.hides_the_end() && evidence_.ranks.contains(rank)) evidence_.ranks[rank].end_is_hidden = true;
+                if (gap.kind == GapKind::left_out && evidence_.ranks.contains(rank))
+                    evidence_.ranks[rank].paused = true;
             }
             if (trace.is_live() || gap.kind == GapKind::note) continue;
             evidence_.findings.add(Fault::gap, {}, number++, [&] { return printable(gap.sentence); });

@@ -25,8 +25,10 @@ void* mpi_library = nullptr;
 std::atomic<bool> needs_warning[function_count];
 
 void warn_of(const std::string& function) {
-    tell_user("commtrail: this build does not know the arguments of " + function +
-              ". The trace lacks its messages and handles, so 'check' may report faults that are not there\n");
+    const std::string text =
+        "this build does not know the arguments of " + function + ", so its messages and handles are missing";
+    recorder().define(journal::Defines::gap, GapCause{GapKind::left_out, text});
+    tell_user("commtrail: " + text + "\n");
 }
 
 /// Each argument and result of these functions is an integer or a pointer, and so takes one register or one word of
