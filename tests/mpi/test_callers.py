@@ -22,7 +22,7 @@ def story(trace: Archive) -> list[str]:
 
 @pytest.fixture(scope="module")
 def in_c(tmp_path_factory: pytest.TempPathFactory) -> Archive:
-    return traced(tmp_path_factory.mktemp("c"), 2, "language.c")
+    return traced(tmp_path_factory.mktemp("c"), 2, "language.c", options=["--all-calls"])
 
 
 def require_sites_in(source: str, trace: Archive) -> None:
@@ -53,7 +53,8 @@ def test_annotations_and_sites_in_c(in_c: Archive) -> None:
 def test_every_language_gives_the_same_trace(tmp_path: Path, in_c: Archive, name: str, source: str,
                                              flags: list[str]) -> None:
     fortran = source.endswith("F90")
-    record(tmp_path / "t", 2, build(source, *flags, *(annotation_flags() if fortran else []), name=f"language-{name}"))
+    record(tmp_path / "t", 2, build(source, *flags, *(annotation_flags() if fortran else []), name=f"language-{name}"),
+           options=["--all-calls"])
     trace = Archive(tmp_path / "t")
     assert story(trace) == story(in_c)
     assert trace.properties("tag") == ["5 Halo"]

@@ -20,7 +20,7 @@ def test_other_programs_are_left_alone(tmp_path: Path) -> None:
 
 def test_libraries_need_and_export_only_what_they_must() -> None:
     assert re.findall(r"NEEDED +(\S+)", run("objdump", "-p", PRELOAD).stdout) == ["libc.so.6"]
-    allowed = {"libcommtrail.so": r"P?MPIX?_\w+|mpi_\w+_|dlclose|__gmon_start__|commtrail_annotations_v1",
+    allowed = {"libcommtrail.so": r"P?MPIX?_\w+|mpi_\w+_|dlclose|__gmon_start__|commtrail_(annotations_v1|untraced)",
                f"commtrail/{MPI}/backend.so": "commtrail_attach_backend",
                "libcommtrail-annotate.so": r"commtrail_\w+_"}
     for name, pattern in allowed.items():

@@ -48,7 +48,8 @@ def test_paths_equal_libunwinds_in_a_packaged_program(tmp_path: Path) -> None:
 @pytest.mark.once
 @pytest.mark.parametrize("linking", ["-fplt", "-fno-plt", "-fcf-protection"])
 def test_inlined_functions_and_tail_calls_are_frames(tmp_path: Path, linking: str) -> None:
-    record(tmp_path / "t", 1, build("hidden_frames.c", "-O2", "-fopenmp", linking, name=f"hidden{linking}"))
+    record(tmp_path / "t", 1, build("hidden_frames.c", "-O2", "-fopenmp", linking, name=f"hidden{linking}"),
+           options=["--all-calls"])
     trace = Archive(tmp_path / "t")
 
     def frames(*pairs: str) -> list[tuple[str, str]]:
@@ -75,7 +76,8 @@ def test_a_tail_call_is_found_without_debug_information(tmp_path: Path) -> None:
 def test_python_frames_and_annotations(tmp_path: Path, python: str) -> None:
     library = re.findall(r"libmpi\w*\.so\S* => (\S+)", run("ldd", build("language.c")).stdout)[0]
     record(tmp_path / "t", 1, "sh", "-c", f'LD_PRELOAD="$LD_PRELOAD {library}" exec "$@"', "sh", python,
-           PROGRAMS / "python_frames.py", env={"PYTHONPATH": f"{PREFIX}/lib/commtrail/python"})
+           PROGRAMS / "python_frames.py", env={"PYTHONPATH": f"{PREFIX}/lib/commtrail/python"},
+           options=["--all-calls"])
     trace = Archive(tmp_path / "t")
 
     def frames(*pairs: str) -> list[tuple[str, str]]:
