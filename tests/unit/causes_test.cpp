@@ -213,6 +213,17 @@ TEST(Causes, AFewSlowSteps) {
         Reported(program).report.findings.at(0).text().starts_with("Steps 120 to 124 of 200 take 57% of the run"));
 }
 
+TEST(Causes, TheWorkBetweenRunsOfAnInnerLoopIsNoSlowStep) {
+    for (const int calls : {6, 1500}) {
+        Program program(2);
+        for (int round = 0; round < 3; ++round) {
+            for (const size_t rank : {0, 1}) program.spend(rank, 500, "main/relax");
+            for (int call = 0; call < calls; ++call) program.barrier();
+        }
+        for (const std::string& cause : causes_of(program)) EXPECT_FALSE(cause.starts_with("slow_steps")) << calls;
+    }
+}
+
 TEST(Causes, RanksThatAreLateInTurnOrComputeOneAfterAnother) {
     Program varying(2);
     Program serial(2);

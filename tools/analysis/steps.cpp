@@ -1,5 +1,7 @@
 #include "tools/analysis/steps.hpp"
 
+#include <algorithm>
+
 namespace commtrail::analysis {
 namespace {
 
@@ -10,6 +12,16 @@ constexpr uint64_t slow_factor = 3;
 /// More series, or a larger share of the steps, are a regular part of the program.
 constexpr size_t most_series = 3;
 constexpr uint64_t steps_for_each_slow = 5;
+
+/// Single steps that divide the calls into equal groups lie between the runs of an inner loop, such as one over peers.
+bool lie_between_inner_loops(const std::vector<SlowSteps::Series>& all, uint64_t steps, uint64_t stride) {
+    const uint64_t group = steps / (all.size() + 1);
+    uint64_t boundary = 0;
+    return steps % (all.size() + 1) == 0 && std::all_of(all.begin(), all.end(), [&](const SlowSteps::Series& series) {
+               boundary += group;
+               return series.last - series.first < stride && series.first <= boundary && boundary <= series.last;
+           });
+}
 
 }  // namespace
 
@@ -75,6 +87,7 @@ std::optional<SlowSteps> Steps::find_slow(LocationId location, Ticks run_time) c
         slow.time += series.time.length();
     }
     if (all.empty() || all.size() > most_series || count * steps_for_each_slow > slow.steps) return std::nullopt;
+    if (lie_between_inner_loops(all, slow.steps, marker->stride)) return std::nullopt;
     slow.excess = without(slow.time, slow.usual * count);
     slow.series = std::move(all);
     return slow;
