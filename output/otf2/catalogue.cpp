@@ -81,7 +81,7 @@ void add_locations(const Stored& stored, Catalogue& to) {
     // One that measures a node or the machine belongs to no process, and is shown with the first rank.
     for (const auto& [ref, location] : stored.metric_locations) {
         if (stored.is_ours) break;
-        if (to.definitions.processes.size() == 0) add_process(location.group);
+        if (to.definitions.processes.empty()) add_process(location.group);
         const auto process = processes.find(process_of(location.group));
         order.emplace_back(process != processes.end() ? process->second : WorldRank{0}, Place::meter, ref,
                            location.events);

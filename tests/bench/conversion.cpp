@@ -8,6 +8,7 @@
 #include <functional>
 #include <iostream>
 
+#include "output/base/error.hpp"
 #include "output/journal/decoder.hpp"
 #include "output/merge/journal_trace.hpp"
 #include "output/otf2/check.hpp"

@@ -73,6 +73,7 @@ RC_GTEST_PROP(BlockLists, ComeBackWholeFromAJournalAndFromItsArchive, (uint64_t 
 
 TEST(BlockLists, AListThatRepeatsIsOneRecordUntilAnEpochEnds) {
     std::vector<event::BlockSizes> runs;
+    runs.reserve(4096);
     for (int32_t peer = 0; peer < 4096; ++peer) runs.push_back({Direction::send, Rank{peer}, 1, {1 + runs.size()}});
     BlockListWriter writer;
     std::vector<size_t> records;

@@ -1,4 +1,5 @@
 // A journal that has dropped its oldest blocks gives the same profile as one that has all. A tick is a nanosecond.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <fstream>
@@ -116,7 +117,7 @@ Texts whole_run_of(const TraceFolder& folder, const JournalTrace::Options& optio
     const Reported got(trace);
     Texts all;
     const auto add = [&](const std::string& key, const Texts& columns) {
-        for (const std::string& row : got.rows(key, columns)) all.push_back(key + ": " + row);
+        for (const std::string& row : got.rows(key, columns)) all.push_back(fmt::format("{}: {}", key, row));
     };
     add("efficiency", {"run_seconds", "max_computation_seconds"});
     add("functions", {"function", "calls", "seconds", "bytes_sent", "bytes_received"});

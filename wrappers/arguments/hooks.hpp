@@ -52,7 +52,7 @@ enum class Checks : uint8_t {
     commit_or_free_type,
 };
 
-consteval Checks checks_of(FunctionName name) {
+constexpr Checks checks_of(FunctionName name) {
     using enum Checks;
     if (name.is_form_of("Send", "Bsend", "Ssend", "Rsend")) return send;
     if (name.is_form_of("Recv")) return receive;
