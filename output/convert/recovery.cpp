@@ -1,10 +1,8 @@
 #include "output/convert/recovery.hpp"
 
-#include <mutex>
-
 #include "output/base/error.hpp"
 #include "output/base/labels.hpp"
-#include "output/base/parallel.hpp"
+#include "output/convert/archive_writing.hpp"
 #include "output/convert/gathering.hpp"
 #include "output/pack/pack_writer.hpp"
 
@@ -78,7 +76,8 @@ std::string write_result(const JournalTrace& trace, bool packs, const Staging& t
         const journal::PlacedJournal* process = trace.process(rank);
         return process != nullptr ? Outcome::write_events(*process, writer) : Outcome::write_nothing(rank, writer);
     };
-    return write_archive(trace.definitions(), write_rank, to, reserve);
+    LoneTeam alone;
+    return write_archive(alone, trace.definitions(), write_rank, &to, reserve);
 }
 
 bool all_was_read(const JournalTrace& trace) {
@@ -92,27 +91,6 @@ bool all_was_read(const JournalTrace& trace) {
 }
 
 }  // namespace
-
-std::string write_archive(Definitions definitions, const std::function<Outcome(WorldRank, otf2::Writer&)>& write_rank,
-                          const Staging& to, std::optional<uint64_t> reserve) {
-    const size_t ranks = definitions.processes.size();
-    const otf2::Numbering numbering(definitions, definitions.vocabulary, static_cast<uint32_t>(ranks));
-    otf2::Writer primary(to.area().path(), otf2::Writer::Part::primary, numbering, reserve);
-    Outcome outcome;
-    std::mutex mutex;
-    for_each_in_parallel(ranks, [&](size_t rank) {
-        const QuietSignals quiet;
-        otf2::Writer writer(to.area().path(), otf2::Writer::Part::helper, numbering, reserve);
-        const Outcome part = write_rank(static_cast<WorldRank>(rank), writer);
-        writer.close();
-        const std::lock_guard hold(mutex);
-        outcome.add(part);
-    });
-    outcome.complete(definitions, static_cast<int32_t>(ranks));
-    primary.write_definitions(definitions);
-    primary.close();
-    return outcome.summary(definitions, to.folder().anchor());
-}
 
 std::string recover(const TraceFolder& from, const TraceFolder& to, std::optional<uint64_t> reserve,
                     const std::function<void(const fs::path&)>& add_files) {

@@ -16,8 +16,4 @@ namespace commtrail {
 std::string recover(const TraceFolder& from, const TraceFolder& to, std::optional<uint64_t> reserve,
                     const std::function<void(const std::filesystem::path& staging)>& add_files = {});
 
-/// Writes an archive into the area of `to`, calling `write_rank` on all cores, and returns the summary.
-std::string write_archive(Definitions definitions, const std::function<Outcome(WorldRank, otf2::Writer&)>& write_rank,
-                          const Staging& to, std::optional<uint64_t> reserve);
-
 }  // namespace commtrail

@@ -23,7 +23,7 @@ enum class GapKind : uint8_t {
     only_recent_events,  ///< By a limit on the size. From version 2 on, the totals of the others are kept.
     missing_blocks,
     damaged,
-    left_out,  ///< By `unpack --ranks`.
+    left_out,  ///< Ranks, by `unpack --ranks`; or the effects of a function that the back end does not know.
 };
 
 /// Why one process has a gap.

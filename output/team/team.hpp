@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -71,6 +72,15 @@ public:
     std::vector<std::string> collect(std::string message);
     /// Returns this rank's own of the root's messages.
     std::string scatter(std::vector<std::string> messages);
+};
+
+/// One process, which needs no MPI. It has nobody to talk to, so the collective steps send nothing.
+class LoneTeam : public Team {
+public:
+    int rank() const override { return 0; }
+    int size() const override { return 1; }
+    void send(int /*to*/, std::string_view /*message*/) override { throw std::logic_error("a lone process sends"); }
+    std::string receive(int /*from*/) override { throw std::logic_error("a lone process receives"); }
 };
 
 /// The same ranks, counted from another root.

@@ -48,7 +48,8 @@ def test_packs_are_written_and_replayed(hosts: Hosts, launcher: list[Word], tmp_
     hosts.run("login", COMMTRAIL, "run", "-o", "t", "--scratch", hosts.scratch, "--pack", *launcher, talk(), "talk",
               cwd=tmp_path)
     assert len(list(tmp_path.glob("t/traces/*.pack"))) == 4 and in_scratch(hosts) == []
-    assert_has_talk(tmp_path / "t")
+    hosts.run("login", *launcher, COMMTRAIL, "unpack", "t", "-o", "archive", cwd=tmp_path)
+    assert_has_talk(tmp_path / "archive")
     found = json.loads(hosts.run("login", *launcher, COMMTRAIL, "replay", "t", "--check-data", "--json",
                                  cwd=tmp_path).stdout)
     assert (found["complete"], found["checked_messages"], found["wrong_messages"]) == (True, 48, 0)

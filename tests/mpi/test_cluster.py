@@ -56,6 +56,17 @@ def names_in(folder: Path) -> list[str]:
     return sorted(path.name for path in folder.iterdir())
 
 
+def flip_a_bit(path: Path, offset: int) -> None:
+    data = bytearray(path.read_bytes())
+    data[offset] ^= 1
+    path.write_bytes(data)
+
+
+def own_lines(errors: str) -> list[str]:
+    """Without what a launcher adds."""
+    return [line for line in errors.splitlines() if line.startswith("commtrail: ")]
+
+
 def unpacked(folder: Path, *options: Word, status: int = 0) -> Path:
     run(COMMTRAIL, "unpack", folder, "-o", folder.parent / "unpacked", *options, status=status)
     return folder.parent / "unpacked"
@@ -242,6 +253,43 @@ def test_commands_read_packs_as_they_read_the_archive(tmp_path: Path, packs: Pat
     assert "OTF2 archive already" in run(COMMTRAIL, "unpack", archive, "-o", tmp_path / "x", status=2).stderr
 
 
+@pytest.mark.parametrize("processes", [3, 6])
+def test_unpacking_under_a_launcher_gives_what_the_plain_command_does(tmp_path: Path, packs: Path,
+                                                                      processes: int) -> None:
+    folder = shutil.copytree(packs, tmp_path / "trace")
+    for name, offset in (("traces/2.pack", 6000), ("traces.packs", 40)):
+        flip_a_bit(folder / name, offset)
+
+    def unpack(launcher: Sequence[Word], name: str) -> tuple[str, list[str], dict[str, bytes]]:
+        (tmp_path / name).mkdir()
+        result = run(*launcher, COMMTRAIL, "unpack", folder, "-o", "t", cwd=tmp_path / name, status=1)
+        files = [tmp_path / name / "t/traces.def", *(tmp_path / name).glob("t/traces/*")]
+        return result.stdout, own_lines(result.stderr), {path.name: path.read_bytes() for path in files}
+
+    plain = unpack([], "plain")
+    assert len(plain[1]) == 2 and unpack(mpiexec(processes), "team") == plain
+    printed_strictly(tmp_path / "team/t")
+
+
+def test_unpacking_that_fails_on_one_process_ends_all_and_leaves_nothing(tmp_path: Path) -> None:
+    cluster = Cluster(tmp_path, cut_off=1)
+    cluster.record("converse", "--pack")
+    result = cluster.commtrail("unpack", TRACE, "-o", tmp_path / "unpacked", status=2)
+    assert own_lines(result.stderr) == [f"commtrail: rank 2: {TRACE} holds no packs"]
+    result = cluster.commtrail("unpack", cluster.trace, "-o", f"{TRACE}-unpacked", status=2)
+    assert [line[:18] for line in own_lines(result.stderr)] == ["commtrail: rank 2:"]
+    assert names_in(tmp_path / "shared/trace-unpacked") == [] and not (tmp_path / "unpacked").exists()
+
+
+@pytest.mark.once
+def test_processes_that_see_different_packs_write_no_archive(tmp_path: Path, packs: Path) -> None:
+    (tmp_path / "0").symlink_to(packs)
+    (tmp_path / "1").symlink_to(SOURCE / "tests/fixtures/packs-2")
+    result = run(*mpiexec(2), "sh", "-c", f'{RANK}; exec "$0" unpack $r -o t', COMMTRAIL, cwd=tmp_path, status=2)
+    assert own_lines(result.stderr) == ["commtrail: rank 1: 1 is another trace than rank 0 reads"]
+    assert not (tmp_path / "t").exists()
+
+
 @pytest.mark.once
 def test_unpacking_some_ranks_reads_no_others(tmp_path: Path, packs: Path) -> None:
     folder = shutil.copytree(packs, tmp_path / "trace")
@@ -256,10 +304,7 @@ def test_unpacking_some_ranks_reads_no_others(tmp_path: Path, packs: Path) -> No
 def test_damage_is_named_and_the_rest_is_read(tmp_path: Path, packs: Path) -> None:
     folder = shutil.copytree(packs, tmp_path / "trace")
     for name, offset in (("traces/2.pack", 6000), ("traces/0.pack", 40), ("traces.packs", 40)):
-        path = folder / name
-        data = bytearray(path.read_bytes())
-        data[offset] ^= 1
-        path.write_bytes(data)
+        flip_a_bit(folder / name, offset)
     message = run(COMMTRAIL, "unpack", folder, "-o", tmp_path / "rest", status=1).stderr
     assert re.search(r"2.pack: rank 3: block 0 of thread 0, at byte \d+ of its pack, is damaged", message)
     assert "0.pack: rank 0: one of the two" in message and "traces.packs is damaged" in message

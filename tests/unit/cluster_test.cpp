@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "output/base/error.hpp"
+#include "output/convert/archive_writing.hpp"
 #include "output/convert/recovery.hpp"
 #include "output/convert/unpacking.hpp"
 #include "output/journal/columns.hpp"
@@ -197,10 +198,45 @@ TEST(Packs, UnpackToTheSameBytesAsAPlainConversion) {
     const TemporaryFolder folder;
     make_packs(folder, {1, 3}, 30'000);
     pack::PackTrace trace(folder);
-    pack::unpack(trace, {WorldRank{0}, WorldRank{1}, WorldRank{2}}, TraceFolder(folder.path() / "unpacked"), 0);
+    LoneTeam alone;
+    pack::unpack(alone, trace, {WorldRank{0}, WorldRank{1}, WorldRank{2}}, TraceFolder(folder.path() / "unpacked"), 0);
     for (const char* name : {"traces.def", "traces/0.evt", "traces/1.def", "traces/2.evt"})
         EXPECT_TRUE(contents_of(folder.path() / "plain" / name) == contents_of(folder.path() / "unpacked" / name))
             << name;
+}
+
+TEST(Packs, UnpackToTheSameBytesWithATeamOfAnySize) {
+    const TemporaryFolder folder;
+    make_packs(folder, {2, 3}, 500);
+    std::set<WorldRank> ranks;
+    for (int32_t rank = 0; rank < 6; ++rank) ranks.insert(WorldRank{rank});
+    for (const int size : {2, 3, 5, 9}) {
+        const fs::path unpacked = folder.path() / std::to_string(size);
+        Network{size}.run([&](Team& team) {
+            pack::PackTrace trace(folder);
+            EXPECT_EQ(pack::unpack(team, trace, ranks, TraceFolder(unpacked), 0).summary.empty(), !team.is_root());
+        });
+        EXPECT_TRUE(contents_of(folder.path() / "plain/traces.def") == contents_of(unpacked / "traces.def")) << size;
+        for (const fs::directory_entry& file : fs::directory_iterator(folder.path() / "plain/traces"))
+            EXPECT_TRUE(contents_of(file) == contents_of(unpacked / "traces" / file.path().filename())) << file;
+    }
+}
+
+TEST(Archives, AreSharedOutByTheirEvents) {
+    const TemporaryFolder folder;
+    Definitions definitions;
+    for (const uint64_t events : {3'000'000, 1'000'000, 1'000'000, 1'000'000})
+        definitions.locations.add({definitions.processes.add({}), 0, events});
+    const Staging staging(folder, Uuid::random(), Staging::Kind::final);
+    std::array<int, 4> writers{};
+    Network{2}.run([&](Team& team) {
+        const auto write_rank = [&](WorldRank rank, otf2::Writer& writer) {
+            writers.at(static_cast<size_t>(raw(rank))) = team.rank();
+            return Outcome::write_nothing(rank, writer);
+        };
+        write_archive(team, definitions, write_rank, team.is_root() ? &staging : nullptr, 0);
+    });
+    EXPECT_EQ(writers, (std::array{0, 1, 1, 1}));
 }
 
 TEST(Packs, NameAnyDamagedByteAndKeepTheOtherRanks) {

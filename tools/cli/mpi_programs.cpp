@@ -74,10 +74,13 @@ std::string execute(const std::string& mpi, const std::string& command, char** a
 std::optional<int> hand_over_to_mpi_program(int argc, char** argv) {
     const bool asks_for_help = argc == 3 && argv[1] == std::string_view("help");
     const std::string command = argc > 1 ? argv[asks_for_help ? 2 : 1] : "";
-    const bool recovers_together = command == "recover" && launcher_rank();
-    if (command != "demo" && command != "replay" && !recovers_together) return std::nullopt;
+    // One task may recover from a node's scratch folder, but gains nothing from MPI when it unpacks.
+    const int32_t tasks = launcher_rank().value_or(LauncherRank{}).size;
+    const bool is_team = (command == "recover" && tasks > 0) || (command == "unpack" && tasks > 1);
+    if (command != "demo" && command != "replay" && !is_team) return std::nullopt;
+    const std::string program = is_team ? "recover" : command;
     std::vector<std::string> failures;
-    for (const std::string& mpi : mpis_for_launcher()) failures.push_back(execute(mpi, command, argv));
+    for (const std::string& mpi : mpis_for_launcher()) failures.push_back(execute(mpi, program, argv));
     print_message(stderr,
                   "commtrail: cannot run {}. This installation has builds for: {}. Set COMMTRAIL_MPI to the one that "
                   "fits the launcher, or add one with './configure MPICC=...'.\n",

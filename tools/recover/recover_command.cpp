@@ -1,18 +1,17 @@
-#include "tools/recover/recover_command.hpp"
-
+// commtrail recover
 #include <fmt/format.h>
 
-#include "output/base/error.hpp"
 #include "output/base/terminal.hpp"
 #include "output/convert/gathering.hpp"
 #include "output/journal/liveness.hpp"
 #include "tools/cli/options.hpp"
+#include "tools/recover/team_command.hpp"
 #include "tools/status/status.hpp"
 
 namespace commtrail::cli {
 namespace {
 
-class Recover : public Command {
+class Recover : public TeamCommand {
 public:
     std::vector<Option> options() override {
         return {{"folder", "DIR", "The trace folder of a job that has ended", &folder_, true},
@@ -22,18 +21,8 @@ public:
                 reserve_.option()};
     }
 
-    int run() override {
-        try {
-            recover();
-        } catch (const Error&) {
-            if (recovery_team == nullptr || recovery_team->is_root()) throw;
-            return exit_bad_input;  // The root tells why.
-        }
-        return exit_success;
-    }
-
 private:
-    void recover() const {
+    int run_on(Team& team) override {
         const TraceFolder from = TraceFolder::named_by(folder_);
         const TraceFolder to = output_.empty() ? from : TraceFolder(output_);
         const auto reserve = reserve_.bytes();
@@ -43,16 +32,16 @@ private:
                 journal::wait_for_next_heartbeat(journals.list_journals(), journals.end_of_job());
             print_message(stdout, "{}", recover_with_status(journals, to, reserve, read_status(journals)));
         };
-        if (recovery_team != nullptr) {
+        if (launched_team != nullptr) {
             const auto collectors = static_cast<size_t>(collectors_.value_or(0));
             const auto scratch = scratch_.empty() ? std::filesystem::path() : std::filesystem::absolute(scratch_);
-            std::optional<LauncherRank> task = launcher_rank();
-            if (task && (task->size == 1 || recovery_team->size() > 1)) task.reset();
-            return gather_and_convert(*recovery_team, {from, to, scratch, collectors, reserve, task}, convert);
+            gather_and_convert(team, {from, to, scratch, collectors, reserve, lone_task()}, convert);
+            return exit_success;
         }
         if (!scratch_.empty() || collectors_)
             throw Error("--scratch and --collectors need a launcher: mpiexec -n NODES commtrail recover ...");
         convert(from);
+        return exit_success;
     }
 
     std::string folder_;
