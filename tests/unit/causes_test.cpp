@@ -213,6 +213,21 @@ TEST(Causes, AFewSlowSteps) {
         Reported(program).report.findings.at(0).text().starts_with("Steps 120 to 124 of 200 take 57% of the run"));
 }
 
+TEST(Causes, CallsInQuickGroupsAreOneStep) {
+    for (const int calls : {2, 3, 4, 6, 26}) {
+        Program program(2);
+        for (int step = 0; step < 200; ++step) {
+            for (const size_t rank : {0, 1}) {
+                program.spend(rank, 2, "main/relax");
+                program.spend(rank, step >= 120 && step <= 124 ? 100 : 0, "main/remesh");
+            }
+            for (int call = 0; call < calls; ++call) program.barrier();
+        }
+        const std::string text = Reported(program).report.findings.at(0).text();
+        EXPECT_TRUE(text.starts_with("Steps 120 to 124 of 200 take")) << calls << ": " << text;
+    }
+}
+
 TEST(Causes, TheWorkBetweenRunsOfAnInnerLoopIsNoSlowStep) {
     for (const int calls : {6, 1500}) {
         Program program(2);

@@ -7,6 +7,7 @@ namespace {
 
 constexpr size_t most_contexts = 2048;
 constexpr size_t most_times = 1024;
+constexpr size_t times_to_find_inner_loop = 128;
 constexpr size_t least_steps = 10;
 constexpr uint64_t slow_factor = 3;
 /// More series, or a larger share of the steps, are a regular part of the program.
@@ -23,14 +24,57 @@ bool lie_between_inner_loops(const std::vector<SlowSteps::Series>& all, uint64_t
            });
 }
 
+/// Where, in each group of `period` intervals between `times`, the one lies that takes nearly all of the group's time.
+std::optional<size_t> long_interval(const std::vector<Ticks>& times, size_t period) {
+    constexpr uint64_t much_longer = 4;
+    std::vector<std::vector<Ticks>> lengths(period);
+    for (size_t i = 0; i + 1 < times.size(); ++i) lengths[i % period].push_back(times[i + 1] - times[i]);
+    // Quartiles leave out the few steps that are unlike the others.
+    const auto upper_quartile = [](const std::vector<Ticks>& sorted) { return sorted[sorted.size() * 3 / 4]; };
+    Ticks all;
+    for (std::vector<Ticks>& each : lengths) {
+        std::sort(each.begin(), each.end());
+        all += upper_quartile(each);
+    }
+    for (size_t place = 0; place < period; ++place) {
+        const std::vector<Ticks>& own = lengths[place];
+        if (own[own.size() / 4] > (all - upper_quartile(own)) * much_longer) return place;
+    }
+    return std::nullopt;
+}
+
 }  // namespace
+
+/// Calls that come in quick groups of one size, such as one for each neighbour, make one step for each group.
+void Steps::Returns::group_inner_loop() {
+    constexpr size_t most_calls_in_step = 26;
+    for (size_t period = 2; period <= most_calls_in_step; ++period) {
+        const std::optional<size_t> place = long_interval(times, period);
+        if (!place) continue;
+        // `times` begins with call 1.
+        calls_in_step = period;
+        last_of_first_step = (*place + 1) % period;
+        std::vector<Ticks> ends;
+        for (size_t call = last_of_first_step + period; call <= times.size(); call += period)
+            ends.push_back(times[call - 1]);
+        times = std::move(ends);
+        return;
+    }
+}
 
 void Steps::add(const Row& row, Ticks time) {
     if (row.calls < 2 || (returns_.size() == most_contexts && !returns_.contains(row.context))) return;
     Returns& returns = returns_[row.context];
     returns.row = &row;
-    if (((row.calls - 1) & (returns.stride - 1)) != 0) return;
+    uint64_t step = row.calls - 1 - returns.last_of_first_step;
+    if (returns.calls_in_step > 1) {
+        if (step % returns.calls_in_step != 0) return;
+        step /= returns.calls_in_step;
+    }
+    if ((step & (returns.stride - 1)) != 0) return;
     returns.times.push_back(time);
+    if (row.calls == times_to_find_inner_loop + 1 && returns.times.size() == times_to_find_inner_loop)
+        returns.group_inner_loop();
     if (returns.times.size() < most_times) return;
     for (size_t i = 0; i < most_times / 2; ++i) returns.times[i] = returns.times[2 * i + 1];
     returns.times.resize(most_times / 2);
@@ -55,7 +99,8 @@ const Steps::Returns* Steps::find_marker(Ticks run_time) const {
 
 StepTimes Steps::times(LocationId location, Ticks run_time) const {
     const Returns* marker = find_marker(run_time);
-    return marker == nullptr ? StepTimes{} : StepTimes{marker->row->context, location, marker->stride, marker->times};
+    if (marker == nullptr) return {};
+    return {marker->row->context, location, marker->calls_in_step, marker->stride, marker->times};
 }
 
 std::optional<SlowSteps> Steps::find_slow(LocationId location, Ticks run_time) const {
@@ -80,7 +125,8 @@ std::optional<SlowSteps> Steps::find_slow(LocationId location, Ticks run_time) c
     for (const SlowSteps::Series& series : all) longest = std::max(longest, series.time.length());
     std::erase_if(all, [&](const SlowSteps::Series& series) { return series.time.length() * 5 < longest; });
 
-    SlowSteps slow{marker->row->context, marker->row->calls, Ticks{median.value / marker->stride}};
+    const uint64_t steps = (marker->row->calls - 1 - marker->last_of_first_step) / marker->calls_in_step + 1;
+    SlowSteps slow{marker->row->context, steps, Ticks{median.value / marker->stride}};
     uint64_t count = 0;
     for (const SlowSteps::Series& series : all) {
         count += series.last - series.first + 1;

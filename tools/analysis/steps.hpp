@@ -29,6 +29,7 @@ struct SlowSteps {
 struct StepTimes {
     ContextId marker = ContextId::none;
     LocationId location = LocationId::none;
+    uint64_t calls_in_step = 1;  ///< Of `marker`.
     uint64_t stride = 1;
     std::vector<Ticks> ends{};
 };
@@ -42,11 +43,15 @@ public:
     StepTimes times(LocationId location, Ticks run_time) const;
 
 private:
-    /// `times[i]` is when call number `(i + 1) * stride` returned.
+    /// `times[i]` is when step number `(i + 1) * stride` ended.
     struct Returns {
         const Row* row = nullptr;
+        uint64_t calls_in_step = 1;
+        uint64_t last_of_first_step = 0;  ///< Calls count from 0.
         uint64_t stride = 1;
         std::vector<Ticks> times;
+
+        void group_inner_loop();
     };
 
     const Returns* find_marker(Ticks run_time) const;

@@ -9,7 +9,7 @@ function showSteps(pack, viewer) {
     const {run} = viewer;
     const ends = pack.sums('steps.end');
     if (!pack.json.steps || ends.length < 2) return d3.select('#steps').property('hidden', true);
-    const {marker, lane, stride} = pack.json.steps;
+    const {marker, lane, calls, stride} = pack.json.steps;
     // They are numbered as in the findings.
     const steps = Array.from(ends.subarray(1), (end, i) => {
         return {first: (i + 1) * stride + 1, begin: ends[i], end, each: run.seconds(end - ends[i]) / stride};
@@ -29,12 +29,12 @@ function showSteps(pack, viewer) {
             .attr('y', y(each))
             .attr('height', y(0) - y(each));
     }
+    const ending = `${calls > 1 ? `the last of ${calls} calls of ` : ''}${pack.json.names[marker]}`;
+    const means = stride > 1 ? `Each bar is the mean of ${countLabel(stride)}. ` : '';
     d3.select('#steps-note')
         .text(
-            `An iteration ends when ${run.laneName(lane)} returns from ${pack.json.names[marker]}. ` +
-            `${
-                stride > 1 ? `Each bar is the mean of ${countLabel(stride)}. ` :
-                             ''}Click on one to see it in the timeline.`);
+            `An iteration ends when ${run.laneName(lane)} returns from ${ending}. ` +
+            `${means}Click on one to see it in the timeline.`);
 
     /** @param {number} pixel */
     const stepAt = (pixel) => {

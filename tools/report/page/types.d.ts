@@ -51,7 +51,7 @@ interface Overview {
     run: number[];
     lanesShown: number;
     pathGrain: number;
-    steps?: { marker: number; lane: number; stride: number };
+    steps?: { marker: number; lane: number; calls: number; stride: number };
     messages: Matrix;
     oneSided: Matrix;
     intercomms: { id: number; group: string; other: string }[];

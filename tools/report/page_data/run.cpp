@@ -30,6 +30,7 @@ void add_run(Pack& pack, Names& names, const Analysis& analysis) {
     if (steps.ends.empty()) return;
     pack.json["steps"] = {{"marker", names.of(report::call_name(analysis, steps.marker))},
                           {"lane", timeline.lane_of(steps.location)},
+                          {"calls", steps.calls_in_step},
                           {"stride", steps.stride}};
 }
 
