@@ -13,13 +13,16 @@ JOBS = {
     # The commands read, recover and pack on several threads.
     "thread": ["thread", "test_critical_path", "test_a_correct_program", "test_run_recovers.*kill",
                r"test_status\.py", "test_packs_through_scratch", "test_each_collector_writes", "test_recovery_gathers",
-               "test_commands_read_packs", "test_damage_", "test_check_finds", "test_follow_prints"],
+               "test_commands_read_packs", "test_unpacking_under",
+               "test_damage_", "test_check_finds", "test_follow_prints"],
 }
 LEFT_OUT = [
     "memory_stays_flat",  # The sanitizer holds freed memory back.
     "uses_up_its_descriptors",  # UBSan needs two for its check of a virtual call.
     "netpipe",  # It is not linked with the runtime.
     "a_killed_recovery",  # Slow, and a kill shows no finding.
+    # ThreadSanitizer has a thread of its own, and `status` cannot know that it never calls MPI.
+    "a_thread_that_may_yet_send", "leave_a_deadlock_certain[alone",
 ]
 RUNTIMES = {"address": "-lasan,-lubsan", "thread": "-ltsan"}
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import pytest
 
+from archive import Archive
 from jobs import COMMTRAIL, SHARED, Word, build, record, run
 from manual import commands, examples, sections
 
@@ -76,12 +77,11 @@ def test_critical_path_runs_through_a_relay(tmp_path: Path) -> None:
 def test_steals_are_those_of_the_balancer(tmp_path: Path) -> None:
     record(tmp_path / "trace", 2, COMMTRAIL, "demo", "synthetic", "--jobs", 300)
     got = report(tmp_path / "trace")
-    events = run("otf2-print", tmp_path / "trace/traces.otf2").stdout
-    stolen = [int(jobs) for jobs in re.findall(r'"dlb stolen" .*\n.*INT64; (\d+)', events)]
+    archive = Archive(tmp_path / "trace")
+    stolen = [each["Value"] for each in archive.parameters() if each.parameter == "dlb stolen"]
     assert sum(steal["steals"] for steal in got["steals"]) == len(stolen) > 0
     assert sum(rank["jobs_lost"] for rank in got["balancer"]) == sum(stolen)
-    attempts = len(re.findall(r'^ENTER .*"dlb steal"', events, re.MULTILINE))
-    assert sum(rank["attempts"] for rank in got["balancer"]) == attempts
+    assert sum(rank["attempts"] for rank in got["balancer"]) == len(archive.of("ENTER", call="dlb steal"))
 
 
 @pytest.fixture(scope="module")
