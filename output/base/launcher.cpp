@@ -41,7 +41,7 @@ std::optional<LauncherRank> launcher_rank() {
     // A batch script has SLURM_PROCID too, but no step.
     const auto rank = number_in("SLURM_PROCID");
     const auto size = number_in("SLURM_STEP_NUM_TASKS");
-    return rank && size && *rank < *size ? std::optional(LauncherRank{*rank, *size}) : std::nullopt;
+    return rank && size && *rank < *size ? std::optional(LauncherRank{*rank, *size, false}) : std::nullopt;
 }
 
 bool is_only_task_of_step() {

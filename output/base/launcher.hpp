@@ -11,6 +11,7 @@ namespace commtrail {
 struct LauncherRank {
     int32_t rank = 0;
     int32_t size = 0;
+    bool has_pmi = true;  ///< Without it, as after `srun --mpi=none`, MPI makes a world of one or ends the process.
 };
 
 /// Empty if no launcher has started this process.

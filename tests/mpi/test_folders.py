@@ -198,7 +198,7 @@ def dead_job_in_scratch(root: Path) -> Path:
 def lone_task(folder: Path, rank: int, tasks: int, host: int) -> subprocess.Popen[str]:
     """As srun starts one when it has no MPI plugin. Each task's world is then itself."""
     return start([*node(host=f"n{host}"), COMMTRAIL, "recover", folder, "--scratch", folder.parent / f"scratch{host}"],
-                 {"SLURM_PROCID": str(rank), "SLURM_STEP_NUM_TASKS": str(tasks)})
+                 {"SLURM_PROCID": str(rank), "SLURM_STEP_NUM_TASKS": str(tasks), "COMMTRAIL_MPI": "none is needed"})
 
 
 def test_tasks_that_are_worlds_of_one_recover_all_ranks(tmp_path: Path) -> None:

@@ -75,7 +75,8 @@ std::optional<int> hand_over_to_mpi_program(int argc, char** argv) {
     const bool asks_for_help = argc == 3 && argv[1] == std::string_view("help");
     const std::string command = argc > 1 ? argv[asks_for_help ? 2 : 1] : "";
     // One task may recover from a node's scratch folder, but gains nothing from MPI when it unpacks.
-    const int32_t tasks = launcher_rank().value_or(LauncherRank{}).size;
+    const std::optional<LauncherRank> task = launcher_rank();
+    const int32_t tasks = task && task->has_pmi ? task->size : 0;
     const bool is_team = (command == "recover" && tasks > 0) || (command == "unpack" && tasks > 1);
     if (command != "demo" && command != "replay" && !is_team) return std::nullopt;
     const std::string program = is_team ? "recover" : command;

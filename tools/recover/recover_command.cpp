@@ -32,10 +32,10 @@ private:
                 journal::wait_for_next_heartbeat(journals.list_journals(), journals.end_of_job());
             print_message(stdout, "{}", recover_with_status(journals, to, reserve, read_status(journals)));
         };
-        if (launched_team != nullptr) {
+        if (launcher_rank()) {
             const auto collectors = static_cast<size_t>(collectors_.value_or(0));
             const auto scratch = scratch_.empty() ? std::filesystem::path() : std::filesystem::absolute(scratch_);
-            gather_and_convert(team, {from, to, scratch, collectors, reserve, lone_task()}, convert);
+            gather_and_convert(team, {from, to, scratch, collectors, reserve, lone_task(team)}, convert);
             return exit_success;
         }
         if (!scratch_.empty() || collectors_)

@@ -9,7 +9,7 @@
 
 namespace commtrail::cli {
 
-/// Null without a launcher.
+/// Null without MPI.
 inline Team* launched_team = nullptr;
 
 class TeamCommand : public Command {
@@ -29,10 +29,10 @@ protected:
     /// It throws an Error on all processes, or on none.
     virtual int run_on(Team& team) = 0;
 
-    /// Set if the launcher has started several tasks, but MPI has made each a world of one.
-    static std::optional<LauncherRank> lone_task() {
+    /// Set if the launcher has started several tasks, but each is a team of one.
+    static std::optional<LauncherRank> lone_task(const Team& team) {
         const std::optional<LauncherRank> task = launcher_rank();
-        return launched_team != nullptr && launched_team->size() == 1 && task && task->size > 1 ? task : std::nullopt;
+        return team.size() == 1 && task && task->size > 1 ? task : std::nullopt;
     }
 };
 

@@ -24,7 +24,7 @@ private:
     int run_on(Team& team) override {
         const listing::Span span = span_.span();
         const auto reserve = reserve_.bytes();
-        if (const auto task = lone_task(); task && task->rank != 0) return exit_success;  // The first does all.
+        if (const auto task = lone_task(team); task && task->rank != 0) return exit_success;  // The first does all.
         std::optional<pack::PackTrace> trace;
         std::set<WorldRank> ranks;
         TeamError team_error(team);
