@@ -1,6 +1,7 @@
 // Writes the OTF2 archive of an imagined job of any size, with no MPI: make-trace PATTERN RANKS EVENTS FOLDER.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <numeric>

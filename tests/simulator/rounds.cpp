@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "tests/simulator/rounds.hpp"
 
 #include "dlb/protocol.hpp"

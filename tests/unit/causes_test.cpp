@@ -1,6 +1,7 @@
 // The rules for findings, on made-up traces with samples. A tick is a nanosecond.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "tests/unit/reported.hpp"

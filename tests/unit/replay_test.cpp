@@ -1,6 +1,7 @@
 // The parts of the replayer that need no MPI.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 #include "output/base/error.hpp"

@@ -1,6 +1,7 @@
 // The report of a made-up trace, and its tables as lines of text.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "tests/unit/memory_trace.hpp"

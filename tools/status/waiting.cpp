@@ -110,7 +110,7 @@ void describe(Awaiteds all, ThreadStatus& status) {
             return !std::binary_search(largest.ranks.begin(), largest.ranks.end(), rank);
         });
     }
-    if (!joined.empty()) joined.insert(joined.end(), largest.ranks.begin(), largest.ranks.end());
+    if (!joined.empty()) std::ranges::copy(largest.ranks, std::back_inserter(joined));
     std::sort(joined.begin(), joined.end());
     joined.erase(std::unique(joined.begin(), joined.end()), joined.end());
     const std::vector<WorldRank>& ranks = joined.empty() ? largest.ranks : joined;

@@ -169,10 +169,8 @@ private:
             (leaders.contains(rank(row)) && real(computation(row)) > mean ? late : others).push_back(row);
         if (late.empty() || others.empty()) return false;
         const auto other_locations = static_cast<double>(others.size());
-        if (inquiry_.is_worth_a_finding(scaled(waiting, 1 / ranks()))) {
-            const Chosen further = same_work_elsewhere(late, others);
-            others.insert(others.end(), further.begin(), further.end());
-        }
+        if (inquiry_.is_worth_a_finding(scaled(waiting, 1 / ranks())))
+            std::ranges::copy(same_work_elsewhere(late, others), std::back_inserter(others));
         const Comparison there{mean_computation(late),
                                mean_computation(others) * static_cast<double>(others.size()) / other_locations};
         // Time without a CPU, asleep or in I/O has its own share of the waiting.
