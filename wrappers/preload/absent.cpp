@@ -31,7 +31,8 @@ void clear_weak_references() {
 
 void hide_unused_exports() {
     Patcher patcher;
-    for (const ElfW(Sym) & symbol : DynamicSection(own_bias(), _DYNAMIC).symbols()) {
+    const DynamicSection own(own_bias(), _DYNAMIC);
+    for (const ElfW(Sym) & symbol : own.symbols()) {
         const size_t slot = slot_at(own_bias() + symbol.st_value);
         // The loader skips a symbol that has no value.
         if (slot < first_fortran_slot && commtrail_slots[slot] == nullptr) patcher.write(&symbol.st_value, 0);
