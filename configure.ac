@@ -53,7 +53,11 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 ]])], [], [AC_MSG_ERROR([$CXX is too old: set CXX to GCC 12 or Clang 14, or a later one])])
 AC_CHECK_PROGS([PATCHELF], [patchelf])
 AS_IF([test -z "$PATCHELF"], [AC_MSG_ERROR([patchelf is missing])])
+# Autoconf 2.72 chooses C++11, which is too old for robin-map 1.4.
+users_cxxflags=$CXXFLAGS
+CXXFLAGS="-std=c++20 $CXXFLAGS"
 AC_CHECK_HEADER([tsl/robin_map.h], [], [AC_MSG_ERROR([robin-map is missing (Debian: robin-map-dev)])])
+CXXFLAGS=$users_cxxflags
 AC_ARG_VAR([D3_JS], [the D3 library, which goes into HTML reports (default: Debian's)])
 : "${D3_JS:=/usr/share/nodejs/d3/dist/d3.min.js}"
 AS_IF([test -f "$D3_JS"], [], [AC_MSG_ERROR([$D3_JS is missing (Debian: node-d3); set D3_JS to a d3.min.js])])
