@@ -3,12 +3,15 @@ from __future__ import annotations
 
 import fcntl
 import os
+import re
 import shlex
 import shutil
 import signal
 import subprocess
 from pathlib import Path
 from typing import Mapping, Sequence, Union
+
+import pytest
 
 import sanitizers
 
@@ -46,6 +49,17 @@ def mpiexec(ranks: int) -> list[Word]:
 
 def is_debians_mpi() -> bool:
     return (shutil.which(str(mpiexec(1)[0])) or "").startswith(("/usr/bin/", "/bin/"))
+
+
+def launcher_version() -> str:
+    """Such as `4.0.2`."""
+    return str(re.findall(r"\d+\.\d+(?:\.\d+)?", run(mpiexec(1)[0], "--version").stdout)[0])
+
+
+def skip_if_errors_do_not_end_the_job() -> None:
+    """Untraced too, MPI_Abort returns in these versions, and a fatal error leaves the other ranks running for ever."""
+    if MPI == "mpich" and launcher_version() in ("4.2.0", "4.2.1"):
+        pytest.skip("this MPICH does not end a job at a fatal error")
 
 
 def start(command: Sequence[Word], env: Mapping[str, str] = {}, cwd: Path | None = None) -> subprocess.Popen[str]:

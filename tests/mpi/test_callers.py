@@ -77,10 +77,12 @@ def test_python_which_loads_mpi_late(tmp_path: Path) -> None:
     assert trace.of("MPI_COLLECTIVE_END", call="MPI_Allreduce")[0]["Sent"] == 32
 
 
-def test_plugins_keep_their_sites_after_unloading_and_their_exceptions(tmp_path: Path) -> None:
+@pytest.mark.parametrize("env", [{}, {"LIBC_CLOSES": "1"}])
+def test_plugins_keep_their_sites_after_unloading_and_their_exceptions(tmp_path: Path, env: dict[str, str]) -> None:
     plugins = [build("plugin.cpp", "-shared", "-fPIC", f"-D{name}", name=f"{name}.so") for name in ("FIRST", "SECOND")]
     for depth, folder in ((1, "sites"), (3, "paths")):
-        record(tmp_path / folder, 2, build("surroundings.c"), "plugins", *plugins, options=["--call-depth", depth])
+        record(tmp_path / folder, 2, build("surroundings.c"), "plugins", *plugins, options=["--call-depth", depth],
+               env=env)
         trace = Archive(tmp_path / folder)
         calls = trace.of("ENTER", "CALLING_CONTEXT_ENTER", rank=0, call="MPI_Bcast")
         assert [Path(call.site).name for call in calls] == [site("plugin.cpp", mark) for mark in ("first", "second")]

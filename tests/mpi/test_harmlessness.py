@@ -88,9 +88,9 @@ def test_an_mpi_without_a_back_end_and_a_static_program_run_untraced(tmp_path: P
 
 @pytest.mark.parametrize("scenario", ["paths", "callbacks"])
 def test_a_partly_preloaded_job_ends_with_the_cause(tmp_path: Path, scenario: str) -> None:
-    program: list[Word] = [build("surroundings.c"), scenario]
-    result = run(*mpiexec(1), COMMTRAIL, "run", "--start-timeout", 1, *program, ":", "-n", 1, *program,
-                 cwd=tmp_path, status=None)
+    script = '[ "${PMI_RANK:-$OMPI_COMM_WORLD_RANK}" = 1 ] || set -- "$0" run --start-timeout 1 "$@"; exec "$@"'
+    result = run(*mpiexec(2), "sh", "-c", script, COMMTRAIL, build("surroundings.c"), scenario, cwd=tmp_path,
+                 status=None)
     assert result.returncode != 0 and "only some ranks seem to have the tracer preloaded" in result.stderr
 
 

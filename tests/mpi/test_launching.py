@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive
-from jobs import COMMTRAIL, PRELOAD, Word, build, mpiexec, run
+from jobs import COMMTRAIL, PRELOAD, Word, build, launcher_version, mpiexec, run
 
 ONE_TASK = {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "1"}
 FOUR_TASKS = {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "4"}
@@ -82,6 +82,8 @@ def test_a_hidden_prterun_gets_a_launch_agent(tmp_path: Path) -> None:
 @pytest.mark.parametrize("settings", ["mca_base_env_list = A=x:y;B\n",
                                       "mca_base_env_list_delimiter = +\nmca_base_env_list = A=x:y+B\n"])
 def test_a_list_of_variables_in_a_configuration_file_is_kept(tmp_path: Path, settings: str) -> None:
+    if "delimiter" in settings and not launcher_version().startswith("4."):
+        pytest.skip("Open MPI 5 takes no delimiter from a file")
     (tmp_path / ".openmpi").mkdir()
     (tmp_path / ".openmpi/mca-params.conf").write_text(settings)
     result = run(COMMTRAIL, "run", "-o", "t", *mpiexec(1), "sh", "-c", 'echo $A $B; exec "$0" paths',

@@ -34,7 +34,7 @@ def test_no_example_is_left_out() -> None:
              for page in [README, TRACING, HANGS, VIEWING, CLUSTERS] for heading in sections(page)}
     assert {place: count for place, count in found.items() if count} == {
         (README, "Commtrail"): 3,  # tests/portability runs the first and the last.
-        (TRACING, "Three ways to start"): 2,  # The second is a whole build, and is not run.
+        (TRACING, "Three ways to start"): 1,
         (TRACING, "Annotations"): 1,  # test_installation.py runs it.
         (TRACING, "The size of a trace"): 1, (VIEWING, "The report as a page"): 1,
         (HANGS, "Where is my job?"): 1, (HANGS, "After a crash"): 1, (HANGS, "Running out of room"): 1,
@@ -131,7 +131,7 @@ def test_recovering_by_hand_and_elsewhere(terminal: Terminal) -> None:
 @pytest.mark.once
 def test_viewers(terminal: Terminal) -> None:
     terminal.type(readme_line("run"))
-    commands = re.findall(r"`((?:commtrail|vite -f|otf2-print) [^`]*)`", (SOURCE / VIEWING).read_text())
+    commands = re.findall(r"`((?:commtrail|vite \S+ -e|otf2-print) [^`]*)`", (SOURCE / VIEWING).read_text())
     printed = terminal.type("\n".join(commands), QT_QPA_PLATFORM="offscreen").stdout
     messages = 8
     assert len(re.findall("^MPI_SEND ", printed, re.MULTILINE)) == messages

@@ -10,7 +10,7 @@ import pytest
 
 from archive import Archive
 from hangs import hanging, kill_job
-from jobs import COMMTRAIL, SOURCE, Word, build, finish, mpiexec, record, run, site
+from jobs import COMMTRAIL, SOURCE, Word, build, finish, mpiexec, record, run, site, skip_if_errors_do_not_end_the_job
 from soak import soak
 
 
@@ -26,6 +26,8 @@ def gaps_of(folder: Path) -> str:
 
 @pytest.mark.parametrize("death", ["abort", "exit", "segfault", "kill", "bad-rank"])
 def test_run_recovers_a_crashed_job_and_says_where_it_stopped(tmp_path: Path, death: str) -> None:
+    if death in ("abort", "bad-rank"):
+        skip_if_errors_do_not_end_the_job()
     environment = {"DEATH": death}
     result = record(tmp_path / "t", 2, build("fate.c"), "dies", env=environment, status=None)
     assert result.returncode != 0 and (death != "abort" or result.returncode == 9)

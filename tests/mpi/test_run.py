@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive
-from jobs import COMMTRAIL, MPI, PREFIX, PRELOAD, Word, build, is_debians_mpi, mpiexec, record, run
+from jobs import COMMTRAIL, MPI, PREFIX, PRELOAD, Word, build, is_debians_mpi, launcher_version, mpiexec, record, run
 
 
 def job() -> list[Word]:
@@ -32,7 +32,7 @@ def test_a_binary_that_we_did_not_build_is_traced_summarised_and_drawn(tmp_path:
     trace = Archive(tmp_path / "t")
     assert re.search(rf"MPI_Send .* {len(trace.of('MPI_SEND'))} calls", result.stderr)
     assert "Time in MPI" in result.stderr and str(tmp_path / "t/traces.otf2") in result.stderr
-    run("vite", "-f", "t/traces.otf2", "-e", "out.svg", env={"QT_QPA_PLATFORM": "offscreen"}, cwd=tmp_path)
+    run("vite", "t/traces.otf2", "-e", "out.svg", env={"QT_QPA_PLATFORM": "offscreen"}, cwd=tmp_path)
     assert (tmp_path / "out.svg").read_text().count("<polygon") == len(trace.of("MPI_SEND"))  # Arrowheads.
 
 
@@ -147,7 +147,7 @@ def test_the_command_keeps_its_arguments_and_its_status(tmp_path: Path) -> None:
 @pytest.mark.parametrize("script", [[], ["sh", "-c", f'{os.environ["TEST_MPIEXEC"]} "$@"', "sh"]],
                          ids=["seen", "hidden"])
 def test_remote_ranks_get_the_tracer(tmp_path: Path, own: list[str], script: list[str]) -> None:
-    if not is_debians_mpi():
+    if not launcher_version().startswith("4."):
         pytest.skip("only Open MPI 4 starts a daemon over the loopback interface")
     # In place of ssh, this starts the daemon of a second "node" here, with a fresh environment.
     agent = tmp_path / "agent"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pytest
 
-from jobs import COMMTRAIL, PROGRAMS, Word, build, record, run
+from jobs import COMMTRAIL, PROGRAMS, Word, build, record, run, skip_if_errors_do_not_end_the_job
 
 WARNINGS = {"loose_type", "message_race"}
 
@@ -59,6 +59,7 @@ def test_the_correct_twins_have_no_finding(tmp_path: Path) -> None:
 
 @pytest.mark.parametrize("fault", [pytest.param(each, id=each.scenario) for each in planted_faults() if each.is_fatal])
 def test_a_fault_is_found_even_if_mpi_ends_the_job_over_it(fault: Planted, tmp_path: Path) -> None:
+    skip_if_errors_do_not_end_the_job()
     record(tmp_path / "t", 3, build("twins.c"), "wrong", fault.scenario, status=None)
     findings = verdict(tmp_path / "t", status=1)["findings"]
     aftermath = ("gap", "unfinished_call", "unfinished_request", "collective_missing")

@@ -2,7 +2,6 @@
 // order, and would change what dlerror returns.
 #include "wrappers/preload/redirect.hpp"
 
-#include <cerrno>
 #include <cstring>
 
 #include "wrappers/preload/dynamic_section.hpp"
@@ -108,13 +107,8 @@ void start_redirecting() {
     loads_seen = all.loads;
 }
 
-}  // namespace commtrail
-
-/// The start-up code of each shared library calls this hook of gprof, if it exists: under the loader's lock, after
-/// relocation, and before the library's constructors.
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
-extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
-    const int earlier_errno = errno;
-    if (commtrail::loads_seen != 0) commtrail::start_redirecting();
-    errno = earlier_errno;
+void redirect_in_new_modules() {
+    if (loads_seen != 0) start_redirecting();
 }
+
+}  // namespace commtrail

@@ -6,7 +6,9 @@
 
 namespace commtrail {
 
-/// Redirects such calls in the modules that are loaded, and from now on in each new one before its constructors run.
+/// Redirects such calls in the modules that are loaded.
 void start_redirecting();
+/// For each later module, before its constructors run. It does nothing until `start_redirecting` has been called.
+void redirect_in_new_modules();
 
 }  // namespace commtrail

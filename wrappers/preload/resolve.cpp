@@ -201,8 +201,22 @@ extern "C" [[gnu::visibility("default")]] void* commtrail_untraced(const char* n
 }
 
 /// Another module may be loaded at the same address, so what is known of call sites has to be looked up again.
+static void forget_addresses() {
+    if (commtrail::backend.module_unloaded != nullptr) commtrail::on_own_stack(commtrail::backend.module_unloaded);
+}
+
 extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
     const int result = reinterpret_cast<int (*)(void*)>(dlsym(RTLD_NEXT, "dlclose"))(handle);
-    if (commtrail::backend.module_unloaded != nullptr) commtrail::on_own_stack(commtrail::backend.module_unloaded);
+    forget_addresses();
     return result;
+}
+
+/// The start-up code of each shared library calls this hook of gprof, if it exists: under the loader's lock, after
+/// relocation, and before the library's constructors.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
+    const int earlier_errno = errno;
+    commtrail::redirect_in_new_modules();
+    forget_addresses();  // UCX redirects the program's dlclose, and so past ours.
+    errno = earlier_errno;
 }

@@ -72,7 +72,7 @@ void Recorder::open_in_trace_folder(const Settings& settings) {
         throw Error("{} is no longer the trace folder of its parent", folder_.path().string());
     folder_existed_ = fs::exists(home_.path());
     try {
-        open_journal(settings);
+        open_journal_in_shared_folder(settings);
     } catch (const journal::MappingRefused&) {
         remove_empty_folder();
         if (!open_on_this_node(settings)) throw;
@@ -81,6 +81,20 @@ void Recorder::open_in_trace_folder(const Settings& settings) {
     } catch (const std::exception&) {
         remove_empty_folder();
         throw;
+    }
+}
+
+/// Until the journal's first file is there, another process may find the folder empty and remove it.
+void Recorder::open_journal_in_shared_folder(const Settings& settings) {
+    constexpr int most_attempts = 8;
+    for (int attempt = 1; !writer_; ++attempt) {
+        try {
+            open_journal(settings);
+        } catch (const journal::MappingRefused&) {
+            throw;
+        } catch (const std::exception&) {
+            if (attempt == most_attempts) throw;
+        }
     }
 }
 

@@ -69,6 +69,7 @@ private:
     void open_in_scratch(const std::filesystem::path& scratch, const Settings& settings);
     void open_in_trace_folder(const Settings& settings);
     /// For a trace folder that cannot hold a live file. False if no folder of this node can either.
+    void open_journal_in_shared_folder(const Settings& settings);
     bool open_on_this_node(const Settings& settings);
     void open_journal(const Settings& settings);
     void inherit_definitions(const Recorder& parent);

@@ -1,7 +1,4 @@
 /* With LIBRARY, functions that a later MPI might add. Without, a program that calls the one which CALL selects. */
-#include <mpi.h>
-#include <stdio.h>
-
 #define TWELVE long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k, long l
 
 #ifdef LIBRARY
@@ -17,6 +14,9 @@ DEFINE(MPIX_Alltoallw_init)
 DEFINE(MPIX_Unheard_of)
 DEFINE(MPI_Buffer_flush)
 #else
+#include <mpi.h>
+#include <stdio.h>
+
 long CALL(TWELVE);
 
 int main(void) {

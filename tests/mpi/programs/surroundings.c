@@ -61,11 +61,13 @@ static void callbacks(void) {
 
 /* Opens, runs and closes each plugin that the arguments name. */
 static void plugins(void) {
+    int (*close_plugin)(void*) = dlclose;
+    if (getenv("LIBC_CLOSES")) close_plugin = (int (*)(void*))dlsym(dlopen("libc.so.6", RTLD_NOW), "dlclose");
     for (char** path = words + 2; *path; ++path) {
         void* plugin = dlopen(*path, RTLD_NOW);
         EXPECT(plugin != NULL);
         EXPECT(((int (*)(void))dlsym(plugin, "work"))() == 42);
-        dlclose(plugin);
+        close_plugin(plugin);
     }
 }
 

@@ -20,7 +20,8 @@ void throw_mpi_error(int code) {
 void tolerate_truncation(int code) {
     int error_class = MPI_SUCCESS;
     MPI_Error_class(code, &error_class);
-    if (error_class != MPI_ERR_TRUNCATE) throw_mpi_error(code);
+    // MPICH 4.2 passes on the code of its inner MPI_Waitall, with no status to tell more.
+    if (error_class != MPI_ERR_TRUNCATE && error_class != MPI_ERR_IN_STATUS) throw_mpi_error(code);
 }
 
 void abort_job(WorldRank rank, std::string_view message) {
