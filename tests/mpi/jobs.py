@@ -62,6 +62,12 @@ def skip_if_errors_do_not_end_the_job() -> None:
         pytest.skip("this MPICH does not end a job at a fatal error")
 
 
+def skip_if_vite_may_hang() -> None:
+    """The one that has lost the option -f hangs at random, on a file that it draws at other times."""
+    if "-f inputfile" not in run("vite", "-h", env={"QT_QPA_PLATFORM": "offscreen"}, status=None).stdout:
+        pytest.skip("this ViTE hangs at random")
+
+
 def start(command: Sequence[Word], env: Mapping[str, str] = {}, cwd: Path | None = None) -> subprocess.Popen[str]:
     """Starts a command in a session of its own, with its output captured."""
     return subprocess.Popen([str(word) for word in command], env={**ENVIRONMENT, **env}, cwd=cwd, text=True,

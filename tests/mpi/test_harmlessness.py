@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive, traced
-from jobs import COMMTRAIL, MPI, PREFIX, PRELOAD, PROGRAMS, Word, build, mpiexec, record, run, site
+from jobs import COMMTRAIL, MPI, PREFIX, PRELOAD, PROGRAMS, build, mpiexec, record, run, site
 
 PRELOADED = {"LD_PRELOAD": str(PRELOAD)}
 

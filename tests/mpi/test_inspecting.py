@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 
 from jobs import (COMMTRAIL, MPI, PROGRAMS, SHARED, Word, build, descendants, finish, kill_all, mpiexec, record, run,
-                  start)
+                  start, skip_if_errors_do_not_end_the_job)
 from manual import commands, examples
 
 SCORE_P = SHARED / "data/otf2"
@@ -156,6 +156,7 @@ def test_ranks_that_keep_only_their_latest_events_are_paired_in_step(tmp_path: P
 
 
 def test_check_names_the_sizes_over_which_mpi_aborted(tmp_path: Path) -> None:
+    skip_if_errors_do_not_end_the_job()
     record(tmp_path / "trace", 2, build("blunders.c"), "fatal", status=None)
     site = f"main ({line_of('blunders.c', 'argc > 1')})"
     assert f"rank 0 in MPI_Bcast at {site} sends 16 bytes on MPI_COMM_WORLD to rank 1 in MPI_Bcast at {site}, " \

@@ -7,7 +7,7 @@ import pytest
 
 from archive import Archive
 from hangs import Job, kill_job
-from jobs import COMMTRAIL, PREFIX, SOURCE, finish, run, site
+from jobs import COMMTRAIL, PREFIX, SOURCE, finish, run, site, skip_if_vite_may_hang
 from manual import Terminal, examples, sections
 
 README, TRACING, HANGS = "README.md", "docs/tracing.md", "docs/hangs-and-crashes.md"
@@ -130,6 +130,7 @@ def test_recovering_by_hand_and_elsewhere(terminal: Terminal) -> None:
 
 @pytest.mark.once
 def test_viewers(terminal: Terminal) -> None:
+    skip_if_vite_may_hang()
     terminal.type(readme_line("run"))
     commands = re.findall(r"`((?:commtrail|vite \S+ -e|otf2-print) [^`]*)`", (SOURCE / VIEWING).read_text())
     printed = terminal.type("\n".join(commands), QT_QPA_PLATFORM="offscreen").stdout

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from archive import Archive
-from jobs import COMMTRAIL, MPI, PREFIX, PRELOAD, Word, build, is_debians_mpi, launcher_version, mpiexec, record, run
+from jobs import (COMMTRAIL, MPI, PREFIX, PRELOAD, Word, build, is_debians_mpi, launcher_version, mpiexec, record, run,
+                  skip_if_vite_may_hang)
 
 
 def job() -> list[Word]:
@@ -32,6 +33,7 @@ def test_a_binary_that_we_did_not_build_is_traced_summarised_and_drawn(tmp_path:
     trace = Archive(tmp_path / "t")
     assert re.search(rf"MPI_Send .* {len(trace.of('MPI_SEND'))} calls", result.stderr)
     assert "Time in MPI" in result.stderr and str(tmp_path / "t/traces.otf2") in result.stderr
+    skip_if_vite_may_hang()
     run("vite", "t/traces.otf2", "-e", "out.svg", env={"QT_QPA_PLATFORM": "offscreen"}, cwd=tmp_path)
     assert (tmp_path / "out.svg").read_text().count("<polygon") == len(trace.of("MPI_SEND"))  # Arrowheads.
 

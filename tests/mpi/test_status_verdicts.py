@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from hangs import hanging, status_of
-from jobs import COMMTRAIL, MPI, build, record, run
+from jobs import COMMTRAIL, MPI, build, record, run, skip_if_errors_do_not_end_the_job
 
 PROGRAM = "stuck.c"
 
@@ -52,6 +52,7 @@ def test_a_waitall_shows_only_what_can_still_be_open(tmp_path: Path) -> None:
 
 @pytest.mark.once
 def test_run_and_status_name_the_argument_that_a_job_has_died_of(tmp_path: Path) -> None:
+    skip_if_errors_do_not_end_the_job()
     line = "it passes count = -5, but it must be 0 or more\n"
     assert line in record(tmp_path / "t", 2, build(PROGRAM), "bad-count", status=None).stderr
     assert line in run(COMMTRAIL, "status", tmp_path / "t").stdout
