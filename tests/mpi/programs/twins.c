@@ -54,8 +54,9 @@ static void types_of_messages(void) {
         MPI_Send(out, 8, WRONG(MPI_BYTE, MPI_PACKED), 1, 3, WORLD);
         // loose_type: sends MPI_INT32_T .* as MPI_INT
         MPI_Send(out, 1, WRONG(MPI_INT32_T, MPI_2INT), 1, 4, WORLD);
-        /* An unrolled loop would have four sites in one line. */
-        for (volatile int i = 0; i < 4; ++i) send_with(1, i % 2 == 0 || (is_wrong && i == 3) ? MPI_FLOAT : MPI_INT, 5);
+        /* With a branch or a known count, the compiler may make several sites of this line. */
+        const MPI_Datatype in_turn[] = {MPI_FLOAT, MPI_INT, MPI_FLOAT, WRONG(MPI_FLOAT, MPI_INT)};
+        for (volatile int i = 0; i < 4; ++i) send_with(1, in_turn[i], 5);
         MPI_Send(out, 0, MPI_DOUBLE, 1, 6, WORLD);
         /* Two sites in one line. */
         (void)MPI_Send(out, 1, MPI_INT, 1, 7, WORLD), (void)MPI_Send(out, 1, MPI_FLOAT, 1, 8, WORLD);
