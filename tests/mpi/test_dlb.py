@@ -12,6 +12,7 @@ from jobs import MPI, PREFIX, build, mpiexec, run
 
 LINK = [f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib", f"-lcommtrail-dlb-{MPI}"]
 Span = tuple[int, int]
+EVERY_RANK = -1
 
 
 @dataclass
@@ -65,6 +66,11 @@ def random_rounds(count: int, ranks: int, seed: int) -> list[Round]:
     return [random_round(choose, ranks) for _ in range(count)]
 
 
+def slow_round(ranks: int) -> Round:
+    """All jobs start on one rank, and last long enough for a thief on another node."""
+    return Round("ranges", [0, 30 * ranks] + [0, 0] * (ranks - 1), delay_us=3000)
+
+
 def merged(spans: list[Span]) -> list[Span]:
     """Joins spans that touch. Those that overlap stay apart, and so show."""
     result: list[Span] = []
@@ -110,7 +116,8 @@ def test_exactly_once_on_one_node(tmp_path: Path, ranks: int) -> None:
 
 @pytest.mark.parametrize("ranks, ranks_per_node", [(2, 1), (3, 2), (4, 2), (5, 1), (8, 3)])
 def test_exactly_once_on_several_nodes(tmp_path: Path, ranks: int, ranks_per_node: int) -> None:
-    outcome = play(tmp_path, ranks, random_rounds(1000 // ranks, ranks, seed=-ranks), ranks_per_node)
+    outcome = play(tmp_path, ranks, [*random_rounds(1000 // ranks, ranks, seed=-ranks), slow_round(ranks)],
+                   ranks_per_node, slow_rank=EVERY_RANK)
     assert outcome.remote_steals > 0
     assert (outcome.steals > outcome.remote_steals) == (ranks_per_node > 1)
 

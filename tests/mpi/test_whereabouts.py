@@ -38,9 +38,9 @@ def playing(folder: Path, ranks: int, *command: Word) -> Iterator[Job]:
 
 
 def test_status_shows_stacks_regions_and_callers_of_a_live_dead_and_recovered_job(tmp_path: Path) -> None:
-    def has_settled(status: Status) -> bool:
+    def has_settled(status: Status, seconds: float = 0.5) -> bool:
         places = [(rank["doing"], {"nap", "read_empty_pipe"} & set(functions(rank["stack"])), rank["waits_for"])
-                  for rank in status["ranks"] if rank["seconds"] > 1]
+                  for rank in status["ranks"] if rank["seconds"] > seconds]
         return places == [("asleep", {"nap"}, [])] * 2 + [("in_io", {"read_empty_pipe"}, [])] + [
             ("unknown", set(), [0])] * 2
 
@@ -57,7 +57,7 @@ def test_status_shows_stacks_regions_and_callers_of_a_live_dead_and_recovered_jo
             assert re.search(rf"rank {rank}: in MPI_Recv .*\n +called from {re.escape(label(caller, caller))}", text)
 
     with playing(tmp_path / "t", 5, program(), "scattered") as job:
-        job.until(has_settled)
+        job.until(lambda status: has_settled(status, 2))  # The samples of the last moment die with the job.
         assert_shown()
     assert_shown()
     run(COMMTRAIL, "recover", tmp_path / "t")

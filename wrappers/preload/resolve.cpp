@@ -220,3 +220,7 @@ extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
     forget_addresses();  // UCX redirects the program's dlclose, and so past ours.
     errno = earlier_errno;
 }
+
+/// The linker sends a failed assertion of libstdc++ here.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[noreturn]] void __wrap__ZSt21__glibcxx_assert_failPKciS0_S0_() { std::abort(); }

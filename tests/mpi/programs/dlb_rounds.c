@@ -42,7 +42,7 @@ int main(int argc, char** argv) {
             jobs += length;
             fprintf(slices, "%d %" PRId64 " %" PRId64 " %" PRId64 "\n", round, begin, end,
                     commtrail_dlb_colour_of(dlb, begin, NULL));
-            if (delay > 0 && rank == atoi(argv[5])) usleep(delay);
+            if (delay > 0 && (rank == atoi(argv[5]) || atoi(argv[5]) < 0)) usleep(delay);
         }
         EXPECT(commtrail_dlb_give_more(dlb, at_most, &begin, &end), 0);
         commtrail_dlb_stats stats;

@@ -74,7 +74,8 @@ static void types_of_messages(void) {
         MPI_Recv(in, 1, mixed, 0, 2, WORLD, IGNORE);
         MPI_Recv(in, 2, MPI_INT, 0, 3, WORLD, IGNORE);
         MPI_Recv(in, 2, MPI_INT, 0, 4, WORLD, IGNORE);
-        for (int i = 0; i < 4; ++i) MPI_Recv(in, 1, i % 2 == 0 ? MPI_FLOAT : MPI_INT, 0, 5, WORLD, IGNORE);
+        const MPI_Datatype in_turn[] = {MPI_FLOAT, MPI_INT};
+        for (volatile int i = 0; i < 4; ++i) MPI_Recv(in, 1, in_turn[i % 2], 0, 5, WORLD, IGNORE);
         MPI_Recv(in, 1, MPI_INT, 0, 6, WORLD, IGNORE);
         MPI_Recv(in, 1, MPI_INT, 0, 7, WORLD, IGNORE);
         MPI_Recv(in, 1, MPI_FLOAT, 0, 8, WORLD, IGNORE);
