@@ -1,6 +1,7 @@
 /* Usage: dlb_rounds PLAN RANKS_PER_NODE DETERMINISTIC SEED SLOW_RANK
- * Runs the rounds of PLAN, a line each: set-up, at_most, microseconds a slice on the slow rank, and a count of
- * arguments with the arguments. Each rank writes its slices to the file slices-RANK: round, begin, end, colour. */
+ * Runs the rounds of PLAN, a line each: set-up, at_most, microseconds a slice on the slow rank (-1 for all), and a
+ * count of arguments with the arguments. Each rank writes its slices to the file slices-RANK: round, begin, end,
+ * colour. */
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
